@@ -19,7 +19,7 @@ from benchmarks import annotated
 from cnnbook.errors import InputError
 from cnnbook.files import voc
 from cnnbook.files.pictures import read_picture
-from cnnbook.views import View, choose_views, cut_views, frozen_maps
+from cnnbook.loop.views import View, choose_views, cut_views, frozen_maps
 
 SIDE = 320
 # The feature maps of this many views fill 0.8 GB, and their heatmaps at most 0.5 GB.

@@ -18,7 +18,7 @@ from cnnbook.errors import InputError
 from cnnbook.files import masks
 from cnnbook.files.annotated import Annotated
 from cnnbook.files.pictures import read_picture
-from cnnbook.views import View, choose_views, frozen_maps
+from cnnbook.loop.views import View, choose_views, frozen_maps
 
 # The encoder reads this many pixels of training views, and their feature maps fill 0.8 GB.
 PIXELS = 340 * 320**2

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from cnnbook.batches import Arrays, Batch, take
+from cnnbook.loop.batches import Arrays, Batch, take
 from cnnbook.scoring import cross_entropy
 
 

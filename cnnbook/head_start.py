@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cnnbook.checks import check_counts
+from cnnbook.loop.checks import check_counts
 
 
 def whitening_kernel(

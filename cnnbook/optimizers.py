@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from cnnbook.analysis.tracing import named_layers
-from cnnbook.checks import check_counts, check_positive
+from cnnbook.loop.checks import check_counts, check_positive
 
 DEPTHWISE = (keras.layers.DepthwiseConv1D, keras.layers.DepthwiseConv2D)
 

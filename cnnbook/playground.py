@@ -10,9 +10,9 @@ import numpy as np
 from keras import layers
 
 from cnnbook import datasets, models, saving, scoring, training
-from cnnbook.atomic import replacing
 from cnnbook.augmentation import random_slant
 from cnnbook.errors import InputError
+from cnnbook.files.atomic import replacing
 
 FOLDER = Path("book", "_static", "playground")
 

@@ -7,9 +7,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from cnnbook.batches import Arrays, in_order, take
-from cnnbook.checks import check_classes, check_counts
-from cnnbook.objective import Objective
+from cnnbook.loop.batches import Arrays, in_order, take
+from cnnbook.loop.checks import check_classes, check_counts
+from cnnbook.loop.objective import Objective
+from cnnbook.runtime import onednn
 
 Loss = Callable[[tf.Tensor, Any], tf.Tensor]
 
@@ -116,7 +117,7 @@ def predict(model: keras.Model, inputs: Any, *, batch_size: int = 256) -> np.nda
     outputs = []
     for batch in in_order(inputs, batch_size):
         batch = tf.nest.map_structure(tf.convert_to_tensor, batch)
-        outputs.append(tf.nest.flatten(model(batch, training=False))[0])
+        outputs.append(tf.nest.flatten(onednn.in_pairs(model, batch, training=False))[0])
     return np.concatenate(outputs)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import keras
 import numpy as np
 
+from cnnbook.loop.views import IGNORE, shuffled_batches
 from cnnbook.optimizers import FusedAdam, warmup_cosine
-from cnnbook.views import IGNORE, shuffled_batches
 
 
 def train(

@@ -13,11 +13,11 @@ import tensorflow as tf
 from keras.optimizers import LossScaleOptimizer
 from tqdm import tqdm
 
-from cnnbook import onednn
-from cnnbook.batches import Arrays, Batch, Stream, batches_of, take
-from cnnbook.checks import check_counts, check_positive
-from cnnbook.objective import Objective, over_replicas
+from cnnbook.loop.batches import Arrays, Batch, Stream, batches_of, take
+from cnnbook.loop.checks import check_counts, check_positive
+from cnnbook.loop.objective import Objective, over_replicas
 from cnnbook.optimizers import FusedAdam, KernelMuon, warmup_cosine
+from cnnbook.runtime import onednn
 from cnnbook.scoring import cross_entropy
 
 History = dict[str, list[float]]

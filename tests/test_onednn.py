@@ -4,7 +4,8 @@ import pytest
 import tensorflow as tf
 from keras import layers
 
-from cnnbook import analysis, onednn, scoring, training
+from cnnbook import analysis, scoring, training
+from cnnbook.runtime import onednn
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from keras import layers
 
 from cnnbook import scoring, training
-from cnnbook.batches import Arrays
+from cnnbook.loop.batches import Arrays
 
 rng = np.random.default_rng(0)
 INPUTS = rng.normal(size=(40, 5)).astype("float32")

@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import pytest
 
-from cnnbook.views import View, choose_views, cut_views, frozen_maps
+from cnnbook.loop.views import View, choose_views, cut_views, frozen_maps
 
 
 @pytest.mark.parametrize(("pictures", "count"), [(1, 5), (7, 30), (500, 20)])

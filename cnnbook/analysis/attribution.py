@@ -216,7 +216,9 @@ def _before_squashing(outputs: tf.Tensor, calls: dict[str, tracing.Call]) -> tf.
     for call in reversed(calls.values()):
         if not tf.is_tensor(call.output) or call.output.shape.num_elements() != size:
             continue
-        for source in (call.output, call.before_activation()):
+        # Keras's softmax and sigmoid leave their input on their output, even inside a subclass.
+        inner = getattr(call.output, "_keras_logits", call.output)
+        for source in (inner, call.before_activation()):
             before = tf.reshape(tf.cast(source, "float32"), after.shape)
             rounding = 1e-2 if min(source.dtype.size, outputs.dtype.size) < 4 else 1e-5
             squashed = tf.nn.softmax(before), tf.nn.sigmoid(before)
@@ -244,8 +246,7 @@ def _last_maps(model: keras.Model, outputs: tf.Tensor, calls: dict[str, tracing.
             if tracing.is_maps(call.output) and not needed:
                 return name
             # A block that makes maps and gives none is keeping the last ones to itself.
-            inner = [each.output for each in calls.values() if each.hidden_in == name]
-            if any(map(tracing.is_maps, inner)) and not tracing.is_maps(call.output):
+            if _convolves_inside(call.operation) and not tracing.is_maps(call.output):
                 raise tracing.hidden_layers_error(name)
             needed.update(map(id, call.inputs))
     raise ValueError(
@@ -253,9 +254,14 @@ def _last_maps(model: keras.Model, outputs: tf.Tensor, calls: dict[str, tracing.
     )
 
 
+def _convolves_inside(operation: keras.Operation) -> bool:
+    if not isinstance(operation, keras.Layer):
+        return False
+    return any(hasattr(layer, "kernel_size") for layer in tracing.named_layers(operation).values())
+
+
 def _choices(calls: dict[str, tracing.Call]) -> str:
-    shown = {name: call.output for name, call in calls.items() if call.hidden_in is None}
-    names = ", ".join(name for name, output in shown.items() if tracing.is_maps(output))
+    names = ", ".join(name for name, call in calls.items() if tracing.is_maps(call.output))
     return f"Choose a layer from: {names}." if names else "Use saliency or occlusion."
 
 

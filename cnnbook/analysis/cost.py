@@ -1,13 +1,18 @@
 """What a model costs: each layer's output shape, parameters and multiply-adds."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import NamedTuple
 
 import keras
 import tensorflow as tf
 from keras import layers
 
 from cnnbook.analysis import tracing
+from cnnbook.loop.batches import Nest
+from cnnbook.runtime import onednn
 
 Shape = tuple[int, ...]
 
@@ -70,13 +75,7 @@ def layer_costs(
     batch_size = len(keras.tree.flatten(example)[0])
     if not model.built:
         model(example, training=False)
-    # A layer that is compiled with tf.function would otherwise not run its Python code again.
-    was_eager = tf.config.functions_run_eagerly()
-    try:
-        tf.config.run_functions_eagerly(True)
-        output, calls = tracing.trace(model, example)
-    finally:
-        tf.config.run_functions_eagerly(was_eager)
+    output, calls = _layer_calls(model, example)
     # A layer or model that states its own cost answers for whatever it holds.
     stating = tuple(
         f"{n}/" for n, call in calls.items() if hasattr(call.operation, "multiply_adds")
@@ -84,8 +83,7 @@ def layer_costs(
     calls = {
         name: call
         for name, call in calls.items()
-        if isinstance(call.operation, keras.Layer)
-        and not (hasattr(model, "multiply_adds") or name.startswith(stating))
+        if not (hasattr(model, "multiply_adds") or name.startswith(stating))
     }
     holders = {name.rpartition("/")[0] for name in calls}
     calls[""] = tracing.Call(model, ((example,), {}), [output])
@@ -120,6 +118,41 @@ def multiply_adds(model: keras.Model, *, input_shape: Shape | list[Shape] | None
     return sum(cost.multiply_adds for cost in layer_costs(model, input_shape=input_shape))
 
 
+def _layer_calls(model: keras.Model, example: Nest) -> tuple[tf.Tensor, dict[str, tracing.Call]]:
+    """Run a model, and give its first output and each call of a layer, as it ends.
+
+    The layers of a subclass are in no graph. So each layer's ``call`` is wrapped for the length of
+    the run, as a forward hook does in PyTorch.
+    """
+    calls: dict[str, tracing.Call] = {}
+    prefixes = [""]
+
+    def record(layer: keras.Layer, call: Callable, /, *args: Nest, **kwargs: Nest) -> Nest:
+        name = tracing.unused_name(prefixes[-1] + layer.name, calls)
+        prefixes.append(f"{name}/")
+        if hasattr(layer, "data_format") and layer.data_format == "channels_first":
+            # Only the shape matters here, and a CPU needs oneDNN to run such a layer.
+            outputs = tf.zeros(layer.compute_output_shape(tuple(args[0].shape)))
+        elif isinstance(layer, onednn.CONVOLUTIONS):
+            outputs = onednn.in_pairs(call, *args, **kwargs)
+        else:
+            outputs = call(*args, **kwargs)
+        calls[name] = tracing.Call(layer, (args, kwargs), tf.nest.flatten(outputs))
+        prefixes.pop()
+        return outputs
+
+    with ExitStack() as undo:
+        # A layer that is compiled with tf.function would otherwise not run its Python code again.
+        undo.callback(tf.config.run_functions_eagerly, tf.config.functions_run_eagerly())
+        tf.config.run_functions_eagerly(True)
+        for layer in set(tracing.named_layers(model).values()):
+            undo.callback(setattr, layer, "call", layer.call)
+            layer.call = partial(record, layer, layer.call)
+        with keras.StatelessScope():
+            outputs = model(example, training=False)
+    return tf.nest.flatten(outputs)[0], calls
+
+
 def _multiply_adds(name: str, call: tracing.Call, weights: list[keras.Variable]) -> int:
     layer = call.operation
     while isinstance(layer, layers.TimeDistributed):  # Its steps count as more positions.
@@ -145,7 +178,7 @@ def _multiply_adds(name: str, call: tracing.Call, weights: list[keras.Variable])
     return math.prod(positions) * sum(math.prod(kernel.shape) for kernel in kernels)
 
 
-def _zeros(model: keras.Model, input_shape: Shape | list[Shape] | None) -> Any:
+def _zeros(model: keras.Model, input_shape: Shape | list[Shape] | None) -> Nest:
     shapes = [input_shape] if isinstance(input_shape, tuple) else input_shape
     inputs = getattr(model, "inputs", None) or [keras.Input(shape) for shape in shapes or []]
     shapes = shapes or [tensor.shape[1:] for tensor in inputs]

@@ -1,108 +1,101 @@
 """The one walker: run a model, and keep what went into and came out of each of its layers.
 
-The usual recipe, ``keras.Model(model.input, layer.output)``, fails on a layer of a nested model,
-and ``clone_model`` cannot see into a subclassed one. Watching a run needs no new model.
+The usual recipe, ``keras.Model(model.input, layer.output)``, fails on a layer of a nested model.
+So this goes through the model's graph one layer at a time, and through each nested graph in turn.
 """
 
 import difflib
-import threading
 from collections.abc import Collection, Iterator
-from functools import partialmethod
-from typing import Any, NamedTuple
-from unittest import mock
+from functools import partial
+from typing import NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from cnnbook.loop.batches import Nest
+from cnnbook.runtime import onednn
+
 # Batches are cut by pixels, since a run holds every layer's output: 334 digits, or 5 photographs.
 PIXELS_PER_BATCH = 2**18
 
-_WATCHING = threading.RLock()
-
 
 class Call(NamedTuple):
-    """One use of a layer or op. ``hidden_in`` names the subclass whose Python code made it."""
+    """One use of a layer or op. ``arguments`` are those by position and those by name."""
 
-    operation: Any
-    arguments: tuple[tuple[Any, ...], dict[str, Any]]
-    outputs: list[Any]
-    hidden_in: str | None = None
-
-    @property
-    def inputs(self) -> list[Any]:
-        return [x for x in tf.nest.flatten(self.arguments) if tf.is_tensor(x) or _is_spec(x)]
+    operation: keras.Operation
+    arguments: tuple[tuple[Nest, ...], dict[str, Nest]]
+    outputs: list[tf.Tensor]
 
     @property
-    def output(self) -> Any:
+    def inputs(self) -> list[tf.Tensor]:
+        return [x for x in tf.nest.flatten(self.arguments) if tf.is_tensor(x) or _is_symbolic(x)]
+
+    @property
+    def output(self) -> tf.Tensor:
         return self.outputs[0]
 
     @property
     def is_step(self) -> bool:
         """Tell whether this is one of the smallest parts of the model's graph."""
-        return self.hidden_in is None and not has_graph(self.operation)
+        return not has_graph(self.operation)
 
     def before_activation(self) -> tf.Tensor:
         """Give the output as it was before the activation, if this is one of Keras's layers."""
-        layer, (args, kwargs) = self.operation, self.arguments
+        layer = self.operation
         if isinstance(layer, keras.layers.ReLU | keras.layers.Softmax):
             return self.inputs[0]
         if not (_is_standard(layer) and "activation" in vars(layer)):
             return self.output
-        twin = object.__new__(type(layer))  # copy.copy would save the layer and load it again.
-        vars(twin).update(vars(layer), activation=keras.activations.linear)
-        with keras.StatelessScope():
-            return twin(*args, **kwargs)
+        args, kwargs = self.arguments
+        activation = layer.activation
+        layer.activation = keras.activations.linear
+        try:
+            return _run(layer, *args, **kwargs)
+        finally:
+            layer.activation = activation
 
 
 def trace(
-    model: keras.Model, inputs: Any, *, tape: tf.GradientTape | None = None
-) -> tuple[Any, dict[str, Call]]:
+    model: keras.Model, inputs: Nest, *, tape: tf.GradientTape | None = None
+) -> tuple[tf.Tensor, dict[str, Call]]:
     """Run a model for inference, and return its first output and its calls by name, as they end.
 
-    A layer inside another is named ``backbone/conv``, and a layer's second use ``conv:2``.
-    Symbolic inputs give shapes alone. ``tape`` watches every call.
+    A layer in a nested model is named ``backbone/conv``, and a layer's second use ``conv:2``. A
+    subclass has no graph, so it is one call. Symbolic inputs give shapes alone. ``tape`` watches
+    every call.
     """
     calls: dict[str, Call] = {}
-    callers = [("", None if has_graph(model) else model.name)]
-    thread = threading.get_ident()
+    is_symbolic = _is_symbolic(tf.nest.flatten(inputs)[0])
 
-    def watch(operation: Any, run: Any, kind: type, /, *args: Any, **kwargs: Any) -> Any:
-        # A layer passes through the __call__ of both kinds.
-        repeated = isinstance(operation, keras.Layer) and kind is not keras.Layer
-        if repeated or operation is model or threading.get_ident() != thread:
-            return run(operation, *args, **kwargs)
-        prefix, hidden_in = callers[-1]
-        name, uses = prefix + operation.name, 1
-        while name in calls:
-            uses += 1
-            name = f"{prefix}{operation.name}:{uses}"
-        callers.append((f"{name}/", hidden_in or (None if has_graph(operation) else name)))
-        try:
-            outputs = _run(operation, run, args, kwargs)
-        finally:
-            callers.pop()
-        call = calls[name] = Call(operation, (args, kwargs), tf.nest.flatten(outputs), hidden_in)
+    def walk(graph: keras.Model, tensors: Nest, prefix: str) -> list[tf.Tensor]:
+        # A Function hands the inputs on as they are. The model might cast them to integers, which
+        # have no gradient. Keras has no public way to go through a graph node by node.
+        function = keras.Function(graph.inputs, graph.outputs)
+        return function._run_through_graph(
+            tf.nest.flatten(tensors), lambda operation: partial(record, operation, prefix)
+        )
+
+    def record(operation: keras.Operation, prefix: str, /, *args: Nest, **kwargs: Nest) -> Nest:
+        name = unused_name(prefix + operation.name, calls)
+        if isinstance(operation, keras.Layer) and not is_symbolic:
+            kwargs["training"] = False
+        if has_graph(operation):
+            outputs = walk(operation, args[0], f"{name}/")
+        else:
+            outputs = _run(operation, *args, **kwargs)
+        call = calls[name] = Call(operation, (args, kwargs), tf.nest.flatten(outputs))
         if tape is not None and call.is_step and call.output.dtype.is_floating:
             tape.watch(call.output)
         return outputs
 
-    def watching(kind: Any) -> Any:
-        return mock.patch.object(kind, "__call__", partialmethod(watch, kind.__call__, kind))
-
-    flat = tf.nest.flatten(inputs)
     # The scope discards any update that a layer makes to its own state, even in inference.
-    with _WATCHING, watching(keras.Layer), watching(keras.Operation), keras.StatelessScope():
-        # A Function is strict about the batch size, which a Sequential takes from its first call.
-        if has_graph(model) and model.inputs[0].shape[0] in (None, flat[0].shape[0]):
-            # The model itself would cast the inputs, perhaps to integers, which have no gradient.
-            outputs = keras.Function(model.inputs, model.outputs).call(flat)
-        else:
-            outputs = model(inputs, training=False)
+    with keras.StatelessScope():
+        outputs = walk(model, inputs, "") if has_graph(model) else record(model, "", inputs)
     return tf.nest.flatten(outputs)[0], calls
 
 
-def has_graph(operation: Any) -> bool:
+def has_graph(operation: keras.Operation) -> bool:
     """Tell whether this is a Sequential or functional model that knows its inputs."""
     is_model = isinstance(operation, keras.Model)
     return is_model and _is_standard(operation) and hasattr(operation, "outputs")
@@ -140,11 +133,13 @@ def find_call(model: keras.Model, calls: dict[str, Call], layer: str) -> Call:
     """Find a layer among the calls in a model's graph, or say why it is not there."""
     if not has_graph(model):
         raise hidden_layers_error(model.name)
-    shown = [name for name, call in calls.items() if call.hidden_in is None]
-    if isinstance(layer, str) and not _matches(layer, shown):
-        for name in _matches(layer, calls):
-            raise hidden_layers_error(str(calls[name].hidden_in))
-    return calls[full_name(layer, shown)]
+    if isinstance(layer, str) and not _matches(layer, calls):
+        for name, call in calls.items():
+            if isinstance(call.operation, keras.Layer) and call.is_step:
+                inner = named_layers(call.operation, f"{name}/")
+                if _matches(layer, inner):
+                    raise hidden_layers_error(name)
+    return calls[full_name(layer, calls)]
 
 
 def hidden_layers_error(owner: str) -> ValueError:
@@ -157,7 +152,7 @@ def hidden_layers_error(owner: str) -> ValueError:
     )
 
 
-def checked_images(model: keras.Model, images: Any) -> np.ndarray:
+def checked_images(model: keras.Model, images: np.ndarray) -> np.ndarray:
     """Return images as float32, or say why this model cannot be examined on them."""
     if not model.built:
         raise ValueError(
@@ -197,7 +192,9 @@ def batches(count: int, image_shape: tuple[int, ...]) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, count, size))
 
 
-def gradient_of(tape: tf.GradientTape, target: tf.Tensor, source: tf.Tensor, what: str) -> Any:
+def gradient_of(
+    tape: tf.GradientTape, target: tf.Tensor, source: tf.Tensor, what: str
+) -> tf.Tensor:
     """Differentiate the sum of ``target``, or say that nothing flows back to ``what``."""
     if (gradient := tape.gradient(target, source)) is None:
         raise ValueError(
@@ -207,33 +204,38 @@ def gradient_of(tape: tf.GradientTape, target: tf.Tensor, source: tf.Tensor, wha
     return gradient
 
 
-def _run(operation: Any, run: Any, args: Any, kwargs: Any) -> Any:
-    if any(map(_is_spec, tf.nest.flatten((args, kwargs)))):
+def _run(operation: keras.Operation, /, *args: Nest, **kwargs: Nest) -> Nest:
+    if any(map(_is_symbolic, tf.nest.flatten((args, kwargs)))):
         # A symbolic call would leave a new node on the layer.
         return operation.compute_output_spec(*args, **kwargs)
-    if getattr(operation, "data_format", None) == "channels_first" and _is_standard(operation):
-        # Only costs, which need just the shapes, admit such a layer. A CPU needs oneDNN to run it.
-        specs = operation.compute_output_spec(*args, **kwargs)
-        return tf.nest.map_structure(lambda spec: tf.zeros(spec.shape, spec.dtype), specs)
-    if isinstance(operation, keras.Layer):
-        kwargs["training"] = False
-    outputs = run(operation, *args, **kwargs)
+    if isinstance(operation, onednn.CONVOLUTIONS):
+        return onednn.in_pairs(operation, *args, **kwargs)
+    outputs = operation(*args, **kwargs)
     if args and outputs is args[0] and tf.is_tensor(outputs) and len(outputs.shape) == 4:
         # Dropout hands its input back. Gradients must tell it from a branch that skips it.
         return tf.identity(outputs)
     return outputs
 
 
-def _is_standard(operation: Any) -> bool:
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """Name a layer's second use ``name:2``, and so on."""
+    unused, uses = name, 1
+    while unused in taken:
+        uses += 1
+        unused = f"{name}:{uses}"
+    return unused
+
+
+def _is_standard(operation: keras.Operation) -> bool:
     # A subclass that brings its own call() may do more than its graph or its options say.
     return type(operation).call.__module__.startswith("keras.")
 
 
-def _is_spec(value: Any) -> bool:
+def _is_symbolic(value: object) -> bool:
     return isinstance(value, keras.KerasTensor)
 
 
-def _input_shape(graph: keras.Model) -> tuple[Any, ...]:
+def _input_shape(graph: keras.Model) -> tuple[int | None, ...]:
     shapes = [tuple(tensor.shape[1:]) for tensor in graph.inputs]
     if [len(shape) for shape in shapes] != [3]:
         raise ValueError(

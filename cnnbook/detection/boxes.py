@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnnbook.views import View
+from cnnbook.loop.views import View
 
 
 class Detections(NamedTuple):

@@ -7,8 +7,8 @@ import keras
 import numpy as np
 from keras import ops
 
+from cnnbook.loop.views import shuffled_batches
 from cnnbook.optimizers import FusedAdam, warmup_cosine
-from cnnbook.views import shuffled_batches
 
 
 def heatmap_loss(heatmaps: Any, logits: Any) -> Any:

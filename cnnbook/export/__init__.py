@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from cnnbook import saving
-from cnnbook.atomic import replacing
 from cnnbook.errors import InputError
+from cnnbook.files.atomic import replacing
 from cnnbook.files.in_memory import on_disk
 
 __all__ = ["Exported", "export"]

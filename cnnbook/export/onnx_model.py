@@ -1,14 +1,13 @@
 """Write an ``.onnx`` file, with its notes in its metadata."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
 import tensorflow as tf
 import tf2onnx
 from onnx import helper, numpy_helper
-from tf2onnx.handler import tf_op
+from tf2onnx.graph import Graph, Node
 
 from cnnbook import runtime
 from cnnbook.export import Exported
@@ -20,16 +19,12 @@ OPSET = 17
 LEAST_ROUNDED = 20_000
 
 
-@tf_op("Erfc")
-class _Erfc:
+def _erfc(graph: Graph, node: Node, name: str, arguments: list) -> None:
     """TensorFlow writes GELU with 1 − erf(x), an op that tf2onnx does not know."""
-
-    @classmethod
-    def version_9(cls, graph: Any, node: Any, **_: Any) -> None:
-        one = graph.make_const(f"{node.name}/one", np.array(1, "float32"))
-        erf = graph.make_node("Erf", node.input)
-        node.type = "Sub"
-        graph.replace_inputs(node, [one.output[0], erf.output[0]])
+    one = graph.make_const(f"{name}/one", np.array(1, "float32"))
+    erf = graph.make_node("Erf", node.input)
+    node.type = "Sub"
+    graph.replace_inputs(node, [one.output[0], erf.output[0]])
 
 
 def write(source: Source, path: Path) -> Exported:
@@ -40,7 +35,9 @@ def write(source: Source, path: Path) -> Exported:
 def convert(source: Source) -> onnx.ModelProto:
     function = tf.function(source.call, autograph=False)
     with runtime.muted_stderr():
-        model, _ = tf2onnx.convert.from_function(function, source.inputs, opset=OPSET)
+        model, _ = tf2onnx.convert.from_function(
+            function, source.inputs, opset=OPSET, custom_op_handlers={"Erfc": (_erfc, [])}
+        )
     helper.set_model_props(model, source.notes())
     return model
 

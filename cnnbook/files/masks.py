@@ -10,7 +10,7 @@ from cnnbook.errors import InputError
 from cnnbook.files.annotated import Annotated, read_annotated
 from cnnbook.files.picture_formats import decoding, open_picture, upright
 from cnnbook.files.pictures import read_picture
-from cnnbook.views import IGNORE, View, cut_views
+from cnnbook.loop.views import IGNORE, View, cut_views
 
 MAX_CLASSES = 64
 # A colour is held as one number above all the greys.

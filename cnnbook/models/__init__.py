@@ -1,6 +1,5 @@
 """Builders of uncompiled Keras models. Their defaults give the recipe's or the paper's network."""
 
-from cnnbook import onednn  # noqa: F401  (importing it mends batches of one picture)
 from cnnbook.models.alexnet import alexnet
 from cnnbook.models.backbones import BACKBONES, backbone, feature_pyramid
 from cnnbook.models.basic import basic_cnn

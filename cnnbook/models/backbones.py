@@ -1,27 +1,15 @@
 """The pretrained networks by name, ready for raw pixels and without their classifiers."""
 
+import pkgutil
 from pathlib import Path
 
 import keras
 
+from cnnbook import pretrained
 from cnnbook.errors import InputError
-from cnnbook.models.convnext import convnext_tiny_features
 from cnnbook.models.imagenet import imagenet_model, imagenet_scaling
-from cnnbook.models.mobilenet import mobilenet_v2_features
-from cnnbook.models.resnet import resnet18_features
 
-_FEATURES = {
-    "mobilenet_v2": mobilenet_v2_features,
-    "resnet18": resnet18_features,
-    "convnext_tiny": convnext_tiny_features,
-}
-# The last block at each of the strides 4, 8, 16 and 32.
-_PYRAMIDS = {
-    "mobilenet_v2": ["block_1_1_add", "block_2_2_add", "block_4_2_add", "block_6_0_project_norm"],
-    "resnet18": ["block_1_1_relu", "block_2_1_relu", "block_3_1_relu", "block_4_1_relu"],
-    "convnext_tiny": ["block_0_2_add", "block_1_2_add", "block_2_8_add", "block_3_2_add"],
-}
-BACKBONES = tuple(_FEATURES)
+BACKBONES = tuple(dict.fromkeys(row.architecture for row in pretrained.CHECKPOINTS))
 
 
 def backbone(
@@ -41,7 +29,8 @@ def backbone(
     if name not in BACKBONES:
         raise InputError(f"There is no backbone {name!r}. Choose from: {', '.join(BACKBONES)}")
     scaling = imagenet_scaling(name)
-    return imagenet_model(name, lambda x: _FEATURES[name](scaling(x)), side, None, weights)
+    features = pkgutil.resolve_name(pretrained.checkpoint(name).features)
+    return imagenet_model(name, lambda x: features(scaling(x)), side, None, weights)
 
 
 def feature_pyramid(name: str, *, weights: Path | str | None = "imagenet") -> keras.Model:
@@ -51,5 +40,5 @@ def feature_pyramid(name: str, *, weights: Path | str | None = "imagenet") -> ke
     Otherwise ConvNeXt rounds their sizes down, and the others round them up.
     """
     network = backbone(name, weights=weights)
-    maps = [network.get_layer(layer).output for layer in _PYRAMIDS[name]]
+    maps = [network.get_layer(layer).output for layer in pretrained.checkpoint(name).pyramid]
     return keras.Model(network.input, maps, name=f"{name}_pyramid")

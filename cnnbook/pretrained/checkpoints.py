@@ -1,4 +1,4 @@
-"""The table of published weights."""
+"""The table of backbones. One row says all that the package knows of a pretrained network."""
 
 from typing import NamedTuple
 
@@ -22,6 +22,15 @@ class Checkpoint(NamedTuple):
         Of each colour channel, for pixels from 0 to 1. The network expects them standardised.
     megabytes
         The size of the file, which is announced before it is downloaded.
+    title, side
+        The network's name in prose, and the size of picture that ``cnnbook train`` gives it.
+    features
+        The function that applies the network without its classifier, as ``"module:function"``.
+        It is named and not imported, so that this table needs no TensorFlow.
+    pyramid
+        The last layer at each of the strides 4, 8, 16 and 32.
+    last_frozen
+        Fine-tuning trains the layers after this one.
     """
 
     architecture: str
@@ -35,6 +44,11 @@ class Checkpoint(NamedTuple):
     deviation: tuple[float, ...] = (0.229, 0.224, 0.225)
     file: str = "model.safetensors"
     megabytes: int | None = None
+    title: str = ""
+    side: int = 224
+    features: str = ""
+    pyramid: tuple[str, ...] = ()
+    last_frozen: str = ""
 
 
 # An architecture's first row is the one that weights="imagenet" means.
@@ -63,6 +77,10 @@ CHECKPOINTS = [
         },
         classifier="classifier",
         megabytes=14,
+        title="MobileNetV2",
+        features="cnnbook.models.mobilenet:mobilenet_v2_features",
+        pyramid=("block_1_1_add", "block_2_2_add", "block_4_2_add", "block_6_0_project_norm"),
+        last_frozen="block_4_2_add",
     ),
     Checkpoint(
         architecture="resnet18",
@@ -80,6 +98,10 @@ CHECKPOINTS = [
         },
         classifier="fc",
         megabytes=47,
+        title="ResNet-18",
+        features="cnnbook.models.resnet:resnet18_features",
+        pyramid=("block_1_1_relu", "block_2_1_relu", "block_3_1_relu", "block_4_1_relu"),
+        last_frozen="block_3_1_relu",
     ),
     Checkpoint(
         architecture="convnext_tiny",
@@ -101,5 +123,10 @@ CHECKPOINTS = [
         },
         classifier="head.fc",
         megabytes=114,
+        title="ConvNeXt-Tiny",
+        side=160,  # half the time of 224
+        features="cnnbook.models.convnext:convnext_tiny_features",
+        pyramid=("block_0_2_add", "block_1_2_add", "block_2_8_add", "block_3_2_add"),
+        last_frozen="block_2_5_add",
     ),
 ]

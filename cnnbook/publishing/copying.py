@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from cnnbook.atomic import replacing
+from cnnbook.files.atomic import replacing
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the book inside the package; in a checkout it lies beside it.

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
-from cnnbook.atomic import replacing
 from cnnbook.errors import InputError
+from cnnbook.files.atomic import replacing
 
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 

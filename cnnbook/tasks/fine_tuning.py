@@ -12,16 +12,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from cnnbook import scoring, training
+from cnnbook import pretrained, scoring, training
 from cnnbook.files.folders import read_batches
 from cnnbook.files.pictures import Picture, read_square
 from cnnbook.tasks.running import traced
 
-LAST_FROZEN = {
-    "convnext_tiny": "block_2_5_add",
-    "mobilenet_v2": "block_4_2_add",
-    "resnet18": "block_3_1_relu",
-}
 EPOCHS, BATCH_SIZE, LEARNING_RATE = 3, 16, 2e-4
 FEWEST_STEPS = 40
 
@@ -37,7 +32,7 @@ class Tuner:
         file: IO[bytes],
         progress: bool,
     ) -> None:
-        cut = model.get_layer(LAST_FROZEN[name]).output
+        cut = model.get_layer(pretrained.checkpoint(name).last_frozen).output
         self.model, self.file, self.progress, self.shape = model, file, progress, cut.shape[1:]
         self.tuned_part = keras.Model(cut, model.outputs[0])
         self.features = traced(keras.Model(cut, model.layers[-1].input))

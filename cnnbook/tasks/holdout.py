@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.metrics import precision_recall_fscore_support
 
-from cnnbook.atomic import replacing
+from cnnbook.files.atomic import replacing
 from cnnbook.saving import Card, check_destination
 from cnnbook.tasks.review import Finding, Review
 

@@ -7,7 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from cnnbook import onednn, saving, scoring
+from cnnbook import saving, scoring
+from cnnbook.runtime import onednn
 from cnnbook.tasks.answers import Runner
 
 # Tracing a graph takes about a second, which only more pictures than this pay back.

@@ -6,7 +6,7 @@ import tensorflow as tf
 from scipy.special import logit
 
 from cnnbook import detection, models
-from cnnbook.views import choose_views
+from cnnbook.loop.views import choose_views
 
 # Tiny, tall, wide and overlapping the tall one, and in a corner.
 BOXES = np.array([[101, 9, 104, 14], [20, 4, 50, 124], [10, 80, 120, 110], [0, 0, 9, 9]], "float32")

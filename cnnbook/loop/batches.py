@@ -8,7 +8,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-Batch = tuple[Any, Any]
+# An array or a tensor, or a list or dict of them, as tf.nest handles. Python has no type for it.
+Nest = Any
+Batch = tuple[Nest, Nest]
 
 
 class Arrays:

@@ -1,6 +1,6 @@
 """Make ``cnnbook/datasets/data/photographs.zip``.
 
-Usage: python -m benchmarks.make_photographs SHARE SKIMAGE_DATA
+Usage: python -m scripts.make_photographs SHARE SKIMAGE_DATA
 
 SHARE is ``usr/share`` with these packages of Debian 12 installed or unpacked in it:
 tuxpaint-stamps-default, tuxpaint-data, lomiri-wallpapers-16.04, mate-backgrounds and

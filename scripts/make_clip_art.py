@@ -1,6 +1,6 @@
 """Make ``cnnbook/datasets/data/clip_art.zip`` from the folder of Debian's openclipart-png.
 
-Usage: python -m benchmarks.make_clip_art FOLDER
+Usage: python -m scripts.make_clip_art FOLDER
 """
 
 import io

@@ -8,9 +8,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from cnnbook import onednn
-from cnnbook.batches import Arrays, Batch, Stream, count_rows, take
-from cnnbook.checks import check_classes, one_per_position
+from cnnbook.loop.batches import Arrays, Batch, Stream, count_rows, take
+from cnnbook.loop.checks import check_classes, one_per_position
+from cnnbook.runtime import onednn
 
 
 class Objective:

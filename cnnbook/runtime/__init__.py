@@ -1,4 +1,4 @@
-"""TensorFlow's start-up switches. They are read once, when it is first imported."""
+"""The libraries' start-up switches. Each library reads its own once, when it is first imported."""
 
 import os
 import platform
@@ -17,6 +17,10 @@ SWITCHES = {
     # Otherwise the first open notebook takes all of a GPU's memory.
     "TF_FORCE_GPU_ALLOW_GROWTH": "true",
     "TF_CPP_MIN_LOG_LEVEL": "3",
+    # These libraries report to their makers unless they are told not to.
+    "ORT_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "ENABLE_RUNTIME_UPTIME_TELEMETRY": "0",
 }
 
 

@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from cnnbook import runtime
-from cnnbook.atomic import drafting, replacing
 from cnnbook.errors import InputError
+from cnnbook.files.atomic import drafting, replacing
 
 # Keras and NumPy are imported late, so that --help and the refusal of a bad path need no wait.
 if TYPE_CHECKING:
@@ -161,8 +161,8 @@ def load_model(path: Path | str, card: Card | None = None) -> keras.Model:
     runtime.start_tensorflow()
     import keras
 
-    import cnnbook.format_1  # noqa: F401  (registers its layers, and those of cnnbook.models)
-    from cnnbook import newer_keras
+    import cnnbook.saving.format_1  # noqa: F401  (registers its layers, and those of cnnbook.models)
+    from cnnbook.saving import newer_keras
 
     if not Path(path).is_file():
         raise InputError(f"There is no file {path}.")

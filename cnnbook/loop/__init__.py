@@ -1,0 +1,1 @@
+"""What the training loops are made of: batches, crops, the objective, and checks of options."""

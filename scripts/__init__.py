@@ -1,0 +1,1 @@
+"""Scripts that remake the bundled files from their public sources."""
