@@ -72,7 +72,9 @@ def network(images: torch.Tensor, settings: Settings) -> nn.Sequential:
         model.extend([convolution(channels, width), nn.MaxPool2d(2), *normalise(width)])
         model.extend([convolution(width, width), *normalise(width)])
         channels = width
-    model.extend([nn.MaxPool2d(settings.last_pool)] * (settings.last_pool > 1) + [nn.Flatten()])
+    if settings.last_pool > 1:
+        model.append(nn.MaxPool2d(settings.last_pool))
+    model.append(nn.Flatten())
     model.append(nn.Linear(model(images[:2]).shape[1], 10, bias=False))
     nn.init.zeros_(model[-1].weight)
     return model.to(memory_format=torch.channels_last)

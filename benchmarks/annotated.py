@@ -12,9 +12,13 @@ import numpy as np
 
 from benchmarks.record import record
 from cnnbook.errors import InputError
-from cnnbook.files.annotated import Annotated, read_annotated
+from cnnbook.files.annotated import pair_folders
+from cnnbook.files.in_memory import File
 
 FEWEST = 5
+
+# A picture and its annotation.
+Pair = tuple[File, File]
 
 
 def arguments(name: str, description: str | None, annotations: str) -> argparse.ArgumentParser:
@@ -43,16 +47,14 @@ def _seed(text: str) -> int:
     return int(text)
 
 
-def split(
-    options: argparse.Namespace, suffix: str, read: Callable[[Path, tuple[int, int]], Any]
-) -> tuple[list[Annotated], list[Annotated]]:
-    """Check all the files, and give the examples to train on and those to score."""
+def split(options: argparse.Namespace, suffix: str) -> tuple[list[Pair], list[Pair]]:
+    """Give the examples to train on and those to score."""
 
-    def examples(images: Path, annotations: Path) -> list[Annotated]:
-        found, notes = read_annotated(images, annotations, suffix, read)
+    def examples(images: Path, annotations: Path) -> list[Pair]:
+        found, notes = pair_folders(images, annotations, suffix)
         for note in notes:
             print(note, file=sys.stderr)
-        return found
+        return list(found.items())
 
     found = examples(options.images, options.annotations)
     if options.held_out:

@@ -28,21 +28,21 @@ class AddPositions(layers.Layer):
     def build(self, shape: tuple[int, ...]) -> None:
         self.positions = self.add_weight(shape[1:], "random_normal")
 
-    def call(self, tokens: Any) -> Any:
+    def call(self, tokens: keras.KerasTensor) -> keras.KerasTensor:
         return tokens + self.positions
 
 
-def mlp(x: Any) -> Any:
+def mlp(x: keras.KerasTensor) -> keras.KerasTensor:
     return layers.Dense(WIDTH)(layers.Dense(4 * WIDTH, "gelu")(layers.LayerNormalization()(x)))
 
 
-def convnext(x: Any) -> Any:
+def convnext(x: keras.KerasTensor) -> keras.KerasTensor:
     for _ in range(4):
         x = x + mlp(layers.DepthwiseConv2D(3, padding="same")(x))
     return layers.GlobalAveragePooling2D()(x)
 
 
-def vit(x: Any) -> Any:
+def vit(x: keras.KerasTensor) -> keras.KerasTensor:
     x = AddPositions()(layers.Reshape((49, WIDTH))(x))
     for _ in range(2):
         y = layers.LayerNormalization()(x)
@@ -51,7 +51,7 @@ def vit(x: Any) -> Any:
     return layers.GlobalAveragePooling1D()(x)
 
 
-def trained(body: Callable[[Any], Any], images: np.ndarray, labels: np.ndarray) -> keras.Model:
+def trained(body: Callable, images: np.ndarray, labels: np.ndarray) -> keras.Model:
     """Build one of the chapter's two networks, and train it for the same steps on any digits."""
     image = keras.Input((28, 28, 1))
     features = layers.LayerNormalization()(body(layers.Conv2D(WIDTH, 4, 4)(image)))

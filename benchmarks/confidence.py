@@ -5,7 +5,7 @@ TensorFlow's ``flower_photos``. Factors and limits come from validation data, as
 """
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -21,18 +21,14 @@ from benchmarks.record import record
 from cnnbook import datasets, pretrained, saving, scoring, text
 from cnnbook.files.pictures import read_square
 from cnnbook.pretrained import quick_convnext
-from cnnbook.tasks import (
-    calibration,
-    familiarity,
-    linear,
-    mnist,
-    picture_training,
-    pictures,
-    running,
-    text_training,
-)
+from cnnbook.tasks import keras_models, mnist, pictures
+from cnnbook.tasks.classification import calibration, linear
+from cnnbook.tasks.classification.pictures import familiarity
+from cnnbook.tasks.classification.pictures.fitting import fit_head
+from cnnbook.tasks.classification.texts.fitting import fit_blend, text_outputs
+from cnnbook.tasks.task import Settings
 
-SIDE = pictures.BACKBONES["convnext_tiny"][1]
+SIDE = pretrained.checkpoint("convnext_tiny").side
 
 
 def convnext_features(sources: Sequence[Any]) -> np.ndarray:
@@ -49,7 +45,7 @@ def chosen_factors() -> Iterator[list[float]]:
     """Note each factor that training chooses, so that the control can undo it."""
     factors, choose = [], calibration.factor
 
-    def noting(*arguments: Any) -> float:
+    def noting(*arguments: np.ndarray) -> float:
         factors.append(choose(*arguments))
         return factors[-1]
 
@@ -57,10 +53,16 @@ def chosen_factors() -> Iterator[list[float]]:
         yield factors
 
 
-def judged(logits: np.ndarray, factor: Any, labels: np.ndarray) -> dict[str, Any]:
+def judged(logits: np.ndarray, factor: float | np.ndarray, labels: np.ndarray) -> dict[str, Any]:
     result = {"examples": len(labels), "accuracy": float(np.mean(logits.argmax(axis=1) == labels))}
-    for name, chances in [("before", softmax(logits / factor, 1)), ("after", softmax(logits, 1))]:
-        error, mean = calibration.error(chances, labels), float(chances.max(axis=1).mean())
+    for name, probabilities in [
+        ("before", softmax(logits / factor, 1)),
+        ("after", softmax(logits, 1)),
+    ]:
+        error, mean = (
+            calibration.error(probabilities, labels),
+            float(probabilities.max(axis=1).mean()),
+        )
         result[name] = {"error": error, "confidence": mean}  # type: ignore[assignment]
     return result
 
@@ -71,11 +73,11 @@ def cross_validated(features: np.ndarray, labels: np.ndarray, **strangers: np.nd
     logits, factors = np.zeros((len(labels), classes)), np.zeros((len(labels), 1))
     flagged: dict[str, list] = {name: [] for name in ["held-out pictures", *strangers]}
     for learn, test in StratifiedKFold(shuffle=True, random_state=0).split(features, labels):
-        parts = linear.deal(labels[learn], learn, linear.FOLDS)
-        weights, unseen = picture_training.fit_head(features[learn], labels[learn], parts)
-        factors[test] = calibration.factor(unseen, labels[learn][np.concatenate(parts)])
+        folds = linear.make_folds(labels[learn], learn, linear.FOLDS)
+        weights, unseen = fit_head(features[learn], labels[learn], folds)
+        factors[test] = calibration.factor(unseen, labels[learn][np.concatenate(folds)])
         logits[test] = factors[test] * (features[test] @ weights[0] + weights[1])
-        familiar = familiarity.fit(features[learn].__getitem__, len(learn), parts, classes)
+        familiar = familiarity.fit(features[learn].__getitem__, len(learn), folds, classes)
         stack = [keras.Input(features.shape[1:]), keras.layers.Identity(), keras.layers.Dense(2)]
         card = saving.Card("picture", ["a", "b"], familiar=familiar)
         model = saving.with_unfamiliarity(keras.Sequential(stack), card)
@@ -104,10 +106,11 @@ def clothes() -> dict[str, Any]:
     (images, labels), test = datasets.fashion_mnist()
     with chosen_factors() as factors:
         result = pictures.train_pictures(images[:2_500], labels[:2_500])
-    runner = running.runner(result.model, result.card)
+    runner = keras_models.runner(result.model, result.card)
 
-    def run(sources: Any) -> list[np.ndarray]:
-        return runner.run(np.array(list(map(partial(read_square, side=28), sources))))
+    def run(sources: Iterable[np.ndarray]) -> list[np.ndarray]:
+        outputs = runner.run(np.array(list(map(partial(read_square, side=28), sources))))
+        return [outputs["logits"], outputs["unfamiliarity"]]
 
     logits, scores = run(test.images[:2_000])
     strangers = {
@@ -131,8 +134,8 @@ def sentences(count: int) -> dict[str, Any]:
     order = np.random.default_rng(0).permutation(len(data.labels))
     texts, labels = [text.tokenize(data.texts[row]) for row in order], data.labels[order]
     with chosen_factors() as factors:
-        blend = text_training.fit_blend(texts[:count], labels[:count], np.arange(count))
-    logits = text_training.text_outputs(blend.model, blend.vocabulary, texts[-2_000:])
+        blend = fit_blend(texts[:count], labels[:count], np.arange(count), Settings())
+    logits = text_outputs(blend.model, blend.vocabulary, texts[-2_000:])
     return judged(logits, factors[0], labels[-2_000:])
 
 

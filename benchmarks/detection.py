@@ -1,7 +1,7 @@
 """Train the detection chapter's head on a frozen ConvNeXt-Tiny, and score it by mAP at IoU 0.5.
 
 A picture's boxes are in a Pascal VOC file with the same stem. The work is fixed: however many
-pictures there are, training reads 760 views of them, and at most 200 held-out pictures are scored.
+pictures there are, training reads 760 crops of them, and at most 200 held-out pictures are scored.
 A prediction is the mean of two heads, each on the picture and on its mirror image.
 
 The stored figures are for BCCD, the blood cells of github.com/Shenggan/BCCD_Dataset.
@@ -10,7 +10,7 @@ The stored figures are for BCCD, the blood cells of github.com/Shenggan/BCCD_Dat
 import argparse
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,11 +19,14 @@ from benchmarks import annotated
 from cnnbook.errors import InputError
 from cnnbook.files import voc
 from cnnbook.files.pictures import read_picture
-from cnnbook.loop.views import View, choose_views, cut_views, frozen_maps
+from cnnbook.loop.crops import Crop, choose_crops, cut_crops, frozen_maps
+
+if TYPE_CHECKING:
+    import keras
 
 SIDE = 320
-# The feature maps of this many views fill 0.8 GB, and their heatmaps at most 0.5 GB.
-VIEWS = 760
+# The feature maps of this many crops fill 0.8 GB, and their heatmaps at most 0.5 GB.
+CROPS = 760
 MOST_CLASSES = 100
 # One longer run learns the mistakes in the labels, so two short ones share the time.
 HEADS = 2
@@ -36,7 +39,9 @@ def mirrored_back(logits: np.ndarray, box_maps: np.ndarray) -> tuple[np.ndarray,
     return logits[:, ::-1], box_maps[:, ::-1] * [-1, 1, 1, 1]
 
 
-def predict(backbone: Any, heads: Sequence[Any], image: np.ndarray) -> list[np.ndarray]:
+def predict(
+    backbone: "keras.Model", heads: Sequence["keras.Model"], image: np.ndarray
+) -> list[np.ndarray]:
     """Average the logits and the box maps, over the heads and both ways round."""
     maps = frozen_maps(backbone, np.stack([image, image[:, ::-1]]))
     outputs = []
@@ -47,12 +52,12 @@ def predict(backbone: Any, heads: Sequence[Any], image: np.ndarray) -> list[np.n
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
-    train, held_out = annotated.split(options, ".xml", voc.read_annotation)
+    train, held_out = annotated.split(options, ".xml")
     examples = train + held_out
     objects = voc.gather_objects(examples, side=SIDE)
     names = objects.class_names
-    views = choose_views(len(train), VIEWS, smallest=0.7, seed=options.seed)
-    trained = {view.picture for view in views}
+    crops = choose_crops(len(train), CROPS, smallest=0.7, seed=options.seed)
+    trained = {crop.picture for crop in crops}
     order = np.random.default_rng(options.seed).permutation(len(held_out))
     scored = len(train) + order[:MOST_SCORED]
     if len(names) > MOST_CLASSES:
@@ -60,16 +65,16 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
             f"{options.annotations} has {len(names):,} classes, past the limit of {MOST_CLASSES}"
         )
     if not any(len(objects.labels[number]) for number in trained):
-        raise InputError(f"{train[0].file} and the other training files have no object to learn")
+        raise InputError(f"{train[0][1]} and the other training files have no object to learn")
     if all(objects.difficult[number].all() for number in scored):
-        raise InputError(f"{held_out[0].file} and the other held-out files have no object to score")
-    for note in [*objects.notes, f"Classes: {', '.join(names)}. Training on {VIEWS} views."]:
+        raise InputError(f"{held_out[0][1]} and the other held-out files have no object to score")
+    for note in [*objects.notes, f"Classes: {', '.join(names)}. Training on {CROPS} crops."]:
         print(note, file=sys.stderr)
 
     def read(number: int) -> np.ndarray:
-        return read_picture(examples[number].picture, longest=3 * SIDE)
+        return read_picture(examples[number][0], longest=3 * SIDE)
 
-    precisions = train_and_score(objects, read, views, scored.tolist(), options)
+    precisions = train_and_score(objects, read, crops, scored.tolist(), options)
     return {
         "map50": float(np.mean(list(precisions.values()))),
         "ap50": {names[label]: precision for label, precision in precisions.items()},
@@ -84,7 +89,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
 def train_and_score(
     objects: voc.Objects,
     read: Callable[[int], np.ndarray],
-    views: Sequence[View],
+    crops: Sequence[Crop],
     scored: Sequence[int],
     options: argparse.Namespace,
 ) -> dict[int, float]:
@@ -96,20 +101,20 @@ def train_and_score(
 
     classes = len(objects.class_names)
 
-    def targets_of(view: View) -> tuple[np.ndarray, np.ndarray]:
-        boxes, kept = detection.view_boxes(view, objects.boxes[view.picture], side=SIDE)
-        labels = objects.labels[view.picture][kept]
+    def targets_of(crop: Crop) -> tuple[np.ndarray, np.ndarray]:
+        boxes, kept = detection.view_boxes(crop, objects.boxes[crop.picture], side=SIDE)
+        labels = objects.labels[crop.picture][kept]
         return detection.make_targets(boxes, labels, side=SIDE, classes=classes)
 
     pyramid = models.feature_pyramid("convnext_tiny", weights=options.weights)
     backbone = keras.Model(pyramid.input, pyramid.outputs[1:])
-    targets = [np.stack(maps) for maps in zip(*map(targets_of, views), strict=True)]
-    features = frozen_maps(backbone, cut_views(views, read, (SIDE, SIDE)))
+    targets = [np.stack(maps) for maps in zip(*map(targets_of, crops), strict=True)]
+    features = frozen_maps(backbone, cut_crops(crops, read, (SIDE, SIDE)))
     heads = [models.detection_head(classes) for _ in range(HEADS)]
     for number, head in enumerate(heads):
         detection.train(head, features, targets, steps=STEPS, seed=options.seed + number)
 
-    images = (View(number).cut(read(number), (SIDE, SIDE)) for number in scored)
+    images = (Crop(number).cut(read(number), (SIDE, SIDE)) for number in scored)
     found = [detection.find_objects(*predict(backbone, heads, image)) for image in images]
     boxes, labels, difficult = (
         [arrays[number] for number in scored]

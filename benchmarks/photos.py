@@ -2,6 +2,7 @@
 
 import argparse
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -11,7 +12,7 @@ import cnnbook
 from benchmarks.record import record
 from cnnbook import datasets
 from cnnbook.datasets import pen, photos
-from cnnbook.files.framing import fit_and_centre, frame_digits, thicken
+from cnnbook.files.framing import fit_and_centre, frame_row, thicken
 from cnnbook.files.pictures import read_picture
 
 # Earlier seeds and test digits have been seen while the framing was tuned.
@@ -47,6 +48,23 @@ def handwriting(
     return pen.written(style, random), style[0]
 
 
+def with_a_sign(
+    test: datasets.Images, random: np.random.Generator, *, is_minus: bool
+) -> tuple[np.ndarray, str]:
+    """Give the path of three digits with a minus sign or a decimal point, and its label."""
+    row = [handwriting(test, random, traced=False) for _ in range(3)]
+    digits = "".join(label for _, label in row)
+    if is_minus:
+        sign, label = np.array([[-1, 0.02], [-0.6, 0]]), f"?{digits}"
+    else:
+        angles = np.linspace(0, 2 * np.pi, 7)
+        ring = random.uniform(0.01, 0.03) * np.column_stack([np.cos(angles), np.sin(angles)])
+        sign, label = ring + np.array([0.52, 0.45]), f"{digits[0]}?{digits[1:]}"
+    paths = [path + np.array([1.05 * place, 0]) for place, (path, _) in enumerate(row)]
+    whole = np.concatenate([*paths, np.stack([sign[:-1], sign[1:]], axis=1)])
+    return whole - (whole.min(axis=(0, 1)) + whole.max(axis=(0, 1))) / 2, label
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=160, help="photos of one digit; default: 160")
@@ -64,20 +82,26 @@ def main() -> None:
     model, (_, test) = train_mnist().model, datasets.mnist()
     seeds = iter(range(FIRST_SEED, 2 * FIRST_SEED))
     random = np.random.default_rng(next(seeds))
-    # For each group of pictures and each way of framing them: the true labels, and the frames.
+    # For each group of pictures and each way of framing them: true labels, frames and patterns.
     groups: dict[str, dict[str, list]] = defaultdict(lambda: defaultdict(list))
 
     def add(names: list[str], label: str, picture: np.ndarray, **others: list) -> None:
-        for way, frames in {"framed": frame_digits(picture), **others}.items():
+        frames, pattern, _ = frame_row(picture)
+        ways = {way: (given, "{}" * len(given)) for way, given in others.items()}
+        for way, found in {"framed": (frames, pattern), **ways}.items():
             for name in names:
-                groups[name][way].append((label, frames))
+                groups[name][way].append((label, *found))
 
     for index in range(options.count):
         path, label = handwriting(test, random, traced=index % 2 == 0)
         photo = photos.photograph(path, seed=next(seeds))
         names = ["one digit", "drawn styles" if index % 2 else "traced from MNIST"]
-        names += ["ruled paper"] * (photo.paper != "plain")
-        names += ["desk showing"] * photo.desk + ["shadow"] * photo.shadow
+        conditions = {
+            "ruled paper": photo.paper != "plain",
+            "desk showing": photo.desk,
+            "shadow": photo.shadow,
+        }
+        names += [name for name, holds in conditions.items() if holds]
         add(names, label, photo.picture, shrunk=[shrunk(photo.picture)], ideal=[ideal(path)])
     for index in range(options.count // 4):
         row = [handwriting(test, random, traced=index % 2 == 0) for _ in range(2 + index % 11)]
@@ -93,17 +117,28 @@ def main() -> None:
         add(["photograph of things"], "", read_picture(file))
     for index in random.choice(range(FIRST_DIGIT, len(test.labels)), 1000, replace=False):
         add(["MNIST"], str(test.labels[index]), test.images[index], shrunk=[test.images[index]])
+    for index in range(options.count // 4):
+        path, label = with_a_sign(test, random, is_minus=index % 2 == 0)
+        add(
+            ["row with a minus or a point"],
+            label,
+            photos.photograph(path, seed=next(seeds), side=1000).picture,
+        )
 
-    def right(cases: list[tuple[str, list]]) -> int:
+    def right(cases: list[tuple[str, list, str]]) -> int:
         """Count the pictures of which every digit is read, and nothing more."""
-        pixels = np.reshape([frame for _, frames in cases for frame in frames], (-1, 28, 28, 1))
+        pixels = np.reshape([frame for _, frames, _ in cases for frame in frames], (-1, 28, 28, 1))
         read = iter(scoring.predict(model, pixels.astype("f4")).argmax(1) if len(pixels) else [])
-        return sum(label == "".join(str(next(read)) for _ in frames) for label, frames in cases)
+        return sum(
+            label == pattern.format(*islice(read, len(frames))) for label, frames, pattern in cases
+        )
 
     results = {
         name: {
             "count": len(ways["framed"]),
-            "found": sum(len(label) == len(frames) for label, frames in ways["framed"]),
+            "found": sum(
+                len(label.replace("?", "")) == len(frames) for label, frames, _ in ways["framed"]
+            ),
             **{way: right(cases) for way, cases in ways.items()},
         }
         for name, ways in groups.items()

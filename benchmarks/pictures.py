@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.confidence import convnext_features
 from benchmarks.record import record
 from cnnbook import datasets, pretrained
-from cnnbook.tasks.picture_training import HEAD_C
+from cnnbook.tasks.classification.pictures.fitting import HEAD_C
 
 PEER = Path(__file__).with_name("timm_peer.py")
 

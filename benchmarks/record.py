@@ -6,12 +6,11 @@ import platform
 import re
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from cnnbook.datasets.measurements import MEASURED
 
 
-def record(name: str, command: str, results: Any) -> None:
+def record(name: str, command: str, results: object) -> None:
     """Write ``measured/NAME.json``. ``command`` is what follows ``python -m benchmarks.``."""
     entry = {"command": f"python -m benchmarks.{command}", "machine": machine(), "results": results}
     rounded = json.loads(json.dumps(entry), parse_float=lambda text: round(float(text), 5))

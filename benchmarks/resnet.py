@@ -23,7 +23,7 @@ RUNS = {
 }
 
 
-def conv_norm(x: Any, size: int = 3, stride: int = 1) -> Any:
+def conv_norm(x: keras.KerasTensor, size: int = 3, stride: int = 1) -> keras.KerasTensor:
     x = layers.Conv2D(16, size, stride, "same", use_bias=False, kernel_initializer="he_normal")(x)
     return layers.BatchNormalization(momentum=0.9)(x)
 

@@ -16,19 +16,21 @@ import cnnbook
 from benchmarks import annotated
 from cnnbook.errors import InputError
 from cnnbook.files import masks
-from cnnbook.files.annotated import Annotated
+from cnnbook.files.in_memory import File
+from cnnbook.files.mask_files import as_masks
 from cnnbook.files.pictures import read_picture
-from cnnbook.loop.views import View, choose_views, frozen_maps
+from cnnbook.files.pictures.opening import read_geometry
+from cnnbook.loop.crops import Crop, choose_crops, frozen_maps
 
-# The encoder reads this many pixels of training views, and their feature maps fill 0.8 GB.
+# The encoder reads this many pixels of training crops, and their feature maps fill 0.8 GB.
 PIXELS = 340 * 320**2
 STEPS = 800
 MOST_SCORED = 400
 
 
-def working_shape(examples: list[Annotated], classes: int) -> tuple[int, int]:
+def working_shape(pictures: list[File], classes: int) -> tuple[int, int]:
     """Choose one (height, width) in multiples of 32, with the pictures' usual proportions."""
-    shapes = np.array([one.shape for one in examples], float)
+    shapes = np.array([read_geometry(picture).size[::-1] for picture in pictures], float)
     # The decoder predicts at a stride of 4, so small pictures are enlarged to keep their detail.
     side = np.clip(1.5 * np.median(np.sqrt(shapes.prod(axis=1))), 160, 320)
     # The loss reads every class at every pixel, which must not outgrow the rest of the work.
@@ -48,46 +50,47 @@ def enlarged_mask(logits: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
-    train, held_out = annotated.split(options, ".png", masks.survey)
-    classes = masks.find_classes(train + held_out)
-    names = masks.class_names(classes)
+    train, held_out = annotated.split(options, ".png")
+    pictures, files = map(list, zip(*train, *held_out, strict=True))
+    truths, names = as_masks(pictures, files, [])
     order = np.random.default_rng(options.seed).permutation(len(held_out))
-    scored = [held_out[number] for number in order[:MOST_SCORED]]
-    if not any(one.annotation.values & set(classes) for one in scored):
-        raise InputError(f"{scored[0].file} and the other held-out masks ignore every pixel")
-    shape = working_shape(train, len(classes))
-    views = choose_views(
+    scored = len(train) + order[:MOST_SCORED]
+    if not any(truths[number].labels for number in scored):
+        raise InputError(f"{files[scored[0]]} and the other held-out masks ignore every pixel")
+    shape = working_shape(pictures[: len(train)], len(names))
+    crops = choose_crops(
         len(train), PIXELS // (shape[0] * shape[1]), smallest=0.7, seed=options.seed
     )
-    print(f"Classes: {', '.join(names)}. Training on {len(views)} views.", file=sys.stderr)
+    print(f"Classes: {', '.join(names)}. Training on {len(crops)} crops.", file=sys.stderr)
 
     # TensorFlow starts only now, so that a faulty file is refused without a wait.
     cnnbook.setup(options.seed)
     from cnnbook import models, segmentation
 
     encoder = models.feature_pyramid("convnext_tiny", weights=options.weights)
-    decoder = models.unet_decoder(len(classes))
-    images, targets = masks.read_views(train, classes, views, shape)
+    decoder = models.unet_decoder(len(names))
+    images, targets = masks.read_crops(pictures, truths, crops, shape)
     segmentation.train(
         decoder, frozen_maps(encoder, images), targets, steps=STEPS, seed=options.seed
     )
 
-    confusion = np.zeros((len(classes), len(classes)), "int64")
+    confusion = np.zeros((len(names), len(names)), "int64")
     for start in range(0, len(scored), 4):
         batch = scored[start : start + 4]
-        pictures = [read_picture(one.picture, longest=3 * max(shape)) for one in batch]
-        images = np.stack([View(0).cut(picture, shape) for picture in pictures])
+        whole = [read_picture(pictures[number], longest=3 * max(shape)) for number in batch]
+        images = np.stack([Crop(0).cut(picture, shape) for picture in whole])
         logits = decoder.predict_on_batch(frozen_maps(encoder, images))
-        for one, scores in zip(batch, logits, strict=True):
-            mask, predicted = masks.read_mask(one.file, classes), enlarged_mask(scores, one.shape)
-            confusion += segmentation.pixel_confusion(mask, predicted, len(classes))
+        for number, scores in zip(batch, logits, strict=True):
+            mask = truths[number].read()
+            predicted = enlarged_mask(scores, mask.shape)
+            confusion += segmentation.pixel_confusion(mask, predicted, len(names))
 
     iou = segmentation.class_iou(confusion)
     return {
         "mean_iou": float(np.nanmean(iou)),
         "iou": {name: float(x) for name, x in zip(names, iou, strict=True) if not np.isnan(x)},
         "pixel_accuracy": float(confusion.trace() / confusion.sum()),
-        "trained_on": len({view.picture for view in views}),
+        "trained_on": len({crop.picture for crop in crops}),
         "held_out": len(held_out),
         "scored": len(scored),
         "working_shape": shape,

@@ -140,7 +140,8 @@ def main() -> None:
             largest = 5_000 if arguments.run == "outside" else 20_000
             runs = accuracy(sets, largest, arguments.seeds, Path(folder))
             command = f"tables {arguments.run} --seeds {arguments.seeds}"
-            command += " --data FOLDER" * bool(arguments.data)
+            if arguments.data:
+                command += " --data FOLDER"
             record(f"tables_{arguments.run}", command, runs)
 
 

@@ -13,9 +13,11 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks.record import record
 from cnnbook import datasets, models, scoring, text, training
+from cnnbook.loop.batches import Nest
 from cnnbook.optimizers import FusedAdam
 
 Scores = Iterator[tuple[str, float]]
+Setting = Any  # An option of training.train
 Rows = np.ndarray
 
 
@@ -83,7 +85,7 @@ def evidence(
     runs: list[tuple[int, int]],
     *,
     min_texts: int,
-    **settings: Any,
+    **settings: Setting,
 ) -> Scores:
     """Score TF-IDF, and the evidence CNN for each filter width and repeat in ``runs``."""
     tokens = [text.tokenize(example) for example in data.texts]
@@ -130,7 +132,7 @@ def truncation(data: datasets.Texts, train: Rows, test: Rows, seed: int) -> Scor
 
 
 def fit(
-    model: keras.Model, inputs: Any, labels: np.ndarray, seed: int, by: str, **settings: Any
+    model: keras.Model, inputs: Nest, labels: np.ndarray, seed: int, by: str, **settings: Setting
 ) -> None:
     """Train on nine tenths, and keep the weights of the epoch that does best on the rest."""
     rows, held = train_test_split(
@@ -151,7 +153,7 @@ def fit(
         weight.assign(value)
 
 
-def pick(examples: Any, rows: Rows) -> Any:
+def pick(examples: Nest, rows: Rows) -> Nest:
     if isinstance(examples, dict):
         return {name: array[rows] for name, array in examples.items()}
     return [examples[row] for row in rows] if isinstance(examples, list) else examples[rows]

@@ -4,7 +4,7 @@ import numpy as np
 
 import cnnbook
 from benchmarks.record import record
-from cnnbook.loop.views import frozen_maps
+from cnnbook.loop.crops import frozen_maps
 
 SEEDS = range(3)
 STEPS = 300

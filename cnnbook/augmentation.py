@@ -1,19 +1,20 @@
 """Random distortions of training images, and of the masks and boxes that go with them."""
 
 import math
-from typing import Any
 
 import tensorflow as tf
+
+from cnnbook.loop.batches import Nest
 
 
 def random_affine(
     images: tf.Tensor,
-    targets: Any = None,
+    targets: Nest = None,
     *,
     degrees: float = 10,
     zoom: float = 0.1,
     pixels: float = 2,
-) -> Any:
+) -> Nest:
     """Turn, stretch and move each image at random, filling the gaps with zeros.
 
     Keras has a layer for each of the three. Doing them at once resamples, and so blurs, only once.
@@ -50,7 +51,7 @@ def random_affine(
     return _distort(images, targets, tf.stack([a, b, c, d, e, f], axis=1))
 
 
-def random_slant(images: tf.Tensor, targets: Any = None) -> Any:
+def random_slant(images: tf.Tensor, targets: Nest = None) -> Nest:
     """Turn, stretch, move and also slant each image, as drawing with a mouse does.
 
     The amounts are normally distributed, so a few images are distorted much more than most.
@@ -63,8 +64,8 @@ def random_slant(images: tf.Tensor, targets: Any = None) -> Any:
     return _distort(images, targets, tf.reshape(tf.concat([matrix, shift], axis=2), (count, 6)))
 
 
-def _distort(images: tf.Tensor, targets: Any, rows: tf.Tensor) -> Any:
-    def move(target: Any, key: Any = None) -> Any:
+def _distort(images: tf.Tensor, targets: Nest, rows: tf.Tensor) -> Nest:
+    def move(target: Nest, key: str | None = None) -> Nest:
         if isinstance(target, dict):
             return {name: move(part, name) for name, part in target.items()}
         if isinstance(target, list | tuple):

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from types import ModuleType
 
 from cnnbook.errors import InputError
 
@@ -58,7 +58,7 @@ def joined() -> Iterator[None]:
         done.set()
 
 
-def _end_a_long_wait(tf: Any, thread: int, done: threading.Event) -> None:
+def _end_a_long_wait(tf: ModuleType, thread: int, done: threading.Event) -> None:
     """Abort all exchanges once a thread has sat idle in one TensorFlow call for too long.
 
     TensorFlow's heartbeat finds a worker that has died, but not one that is alive and takes no

@@ -1,12 +1,11 @@
 """Batches that spend a run's time on the examples that the model has not yet learnt."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from cnnbook.loop.batches import Arrays, Batch, take
+from cnnbook.loop.batches import Arrays, Batch, Nest, take
 from cnnbook.scoring import cross_entropy
 
 
@@ -25,7 +24,7 @@ class HardestFirst(Arrays):
         How much of the data one round takes.
     """
 
-    def __init__(self, inputs: Any, labels: np.ndarray, *, share: float, batch_size: int):
+    def __init__(self, inputs: Nest, labels: np.ndarray, *, share: float, batch_size: int):
         if not 0 < share <= 1:
             raise ValueError(f"share must be above 0 and at most 1, not {share}.")
         super().__init__(inputs, (labels, np.arange(len(labels))), batch_size)
@@ -45,7 +44,7 @@ class HardestFirst(Arrays):
             for rows in generator.permutation(chosen).reshape(-1, self.batch_size):
                 yield take(self.at_hand, rows)
 
-    def loss(self, targets: Any, outputs: tf.Tensor, *, smoothing: float = 0) -> tf.Tensor:
+    def loss(self, targets: Nest, outputs: tf.Tensor, *, smoothing: float = 0) -> tf.Tensor:
         """Compute the cross-entropy of a batch, and note each example's, without smoothing."""
         labels, rows = targets
         noted = [rows, tf.stop_gradient(cross_entropy(labels, outputs))]

@@ -1,10 +1,10 @@
 """A learning-rate schedule, and optimisers that are quick on a CPU."""
 
 import math
-from typing import Any
 
 import keras
 import tensorflow as tf
+from keras.optimizers.schedules import LearningRateSchedule
 
 from cnnbook.analysis.tracing import named_layers
 from cnnbook.loop.checks import check_counts, check_positive
@@ -12,9 +12,7 @@ from cnnbook.loop.checks import check_counts, check_positive
 DEPTHWISE = (keras.layers.DepthwiseConv1D, keras.layers.DepthwiseConv2D)
 
 
-def warmup_cosine(
-    peak: float, steps: int, *, warmup: float = 0.15
-) -> keras.optimizers.schedules.LearningRateSchedule:
+def warmup_cosine(peak: float, steps: int, *, warmup: float = 0.15) -> LearningRateSchedule:
     """Make a learning rate that climbs to ``peak`` and falls to zero along half a cosine.
 
     Parameters
@@ -54,7 +52,9 @@ class FusedAdam(keras.optimizers.Adam):
         if self.amsgrad:
             self.peaks = self.add_optimizer_variables(variables, "velocity_hat")
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+    def update_step(
+        self, gradient: tf.Tensor, variable: tf.Variable, learning_rate: tf.Tensor
+    ) -> None:
         index = self._get_variable_index(variable)
         step = tf.cast(self.iterations + 1, variable.dtype)
         rate = tf.cast(learning_rate, variable.dtype)
@@ -98,11 +98,11 @@ class KernelMuon(FusedAdam):
 
     def __init__(
         self,
-        learning_rate: Any = 0.01,
+        learning_rate: float | LearningRateSchedule = 0.01,
         *,
         kernel_boost: float = 10,
         unit_filters: bool = False,
-        **options: Any,
+        **options: object,
     ):
         super().__init__(learning_rate, **options)
         check_positive(kernel_boost=kernel_boost)
@@ -124,7 +124,9 @@ class KernelMuon(FusedAdam):
             self.gets_muon = tuple(map(self._is_one_matrix, variables))
         super().build(variables)
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+    def update_step(
+        self, gradient: tf.Tensor, variable: tf.Variable, learning_rate: tf.Tensor
+    ) -> None:
         index = self._get_variable_index(variable)
         if not self.gets_muon[index]:
             super().update_step(gradient, variable, learning_rate)
@@ -139,11 +141,11 @@ class KernelMuon(FusedAdam):
             variable.assign(variable * tf.math.rsqrt(squares + 1e-12))
         variable.assign_sub(learning_rate * self.kernel_boost * update)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> dict[str, object]:
         own = {"kernel_boost": self.kernel_boost, "unit_filters": self.unit_filters}
         return super().get_config() | own
 
-    def _is_one_matrix(self, variable: Any) -> bool:
+    def _is_one_matrix(self, variable: tf.Variable) -> bool:
         *owners, name = getattr(variable, "path", "").split("/")
         if owners and (name not in ("kernel", "pointwise_kernel") or "depthwise" in owners[-1]):
             return False

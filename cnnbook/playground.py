@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import keras
 import numpy as np
 from keras import layers
+from numpy.typing import ArrayLike
 
 from cnnbook import datasets, models, saving, scoring, training
 from cnnbook.augmentation import random_slant
@@ -43,7 +44,7 @@ OPERATIONS = {
     layers.Softmax: "scale",
 }
 # The values that the page can run, of each option that it cannot run in general.
-OPTIONS: dict[str, list[Any]] = {
+OPTIONS: dict[str, list[object]] = {
     "activation": ["linear", "relu", "sigmoid", "softmax", "tanh"],
     "axis": [-1],
     "data_format": ["channels_last"],
@@ -237,7 +238,7 @@ def _step(layer: keras.Layer, shape: tuple, after: tuple) -> Step:
     }
 
 
-def _weights(layer: keras.Layer) -> tuple[Any, Any]:
+def _weights(layer: keras.Layer) -> tuple[ArrayLike, ArrayLike]:
     """Find what a layer multiplies by and what it then adds."""
     if isinstance(layer, layers.Conv2D | layers.Dense):
         return layer.kernel, layer.bias if layer.use_bias else 0
@@ -276,7 +277,7 @@ def _base64(array: np.ndarray) -> str:
     return base64.b64encode(array.tobytes()).decode()
 
 
-def _write_script(path: Path, name: str, value: Any) -> None:
+def _write_script(path: Path, name: str, value: object) -> None:
     # A script and not JSON, because a page opened from file:// may not fetch.
     text = f"// Written by cnnbook.playground.\nconst {name} = {json.dumps(value)};\n"
     with replacing(path) as draft:

@@ -1,18 +1,17 @@
 """Losses, predictions and accuracy, the same for a model that ends in logits or in a softmax."""
 
 from collections.abc import Callable
-from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from cnnbook.loop.batches import Arrays, in_order, take
+from cnnbook.loop.batches import Arrays, Nest, in_order, take
 from cnnbook.loop.checks import check_classes, check_counts
 from cnnbook.loop.objective import Objective
 from cnnbook.runtime import onednn
 
-Loss = Callable[[tf.Tensor, Any], tf.Tensor]
+Loss = Callable[[tf.Tensor, Nest], tf.Tensor]
 
 # The TensorFlow ops that hand values on, that give probabilities, and that end a layer of logits.
 _PASSING = ("Identity", "Reshape", "Squeeze", "ExpandDims", "Cast", "EnsureShape")
@@ -20,7 +19,7 @@ _SQUASHING = ("Softmax", "Sigmoid")
 _WEIGHTED = ("BiasAdd", "MatMul", "Conv2D")
 
 
-def logits(outputs: Any, *, from_logits: bool | None = None) -> tf.Tensor:
+def logits(outputs: tf.Tensor, *, from_logits: bool | None = None) -> tf.Tensor:
     """Give float32 logits for a model's outputs, whether those are logits or probabilities.
 
     In a graph, the op that made the outputs tells which they are, and a softmax's own input is
@@ -63,7 +62,11 @@ def probabilities(model: keras.Model, outputs: np.ndarray) -> np.ndarray:
 
 
 def cross_entropy(
-    labels: Any, outputs: Any, *, smoothing: float = 0.0, from_logits: bool | None = None
+    labels: tf.Tensor,
+    outputs: tf.Tensor,
+    *,
+    smoothing: float = 0.0,
+    from_logits: bool | None = None,
 ) -> tf.Tensor:
     """Compute the cross-entropy of each example, or of each pixel.
 
@@ -96,8 +99,8 @@ def cross_entropy(
     known = tf.gather(tf.range(classes), labels)
     floor = smoothing / classes
     targets = tf.one_hot(known, classes, 1.0 - smoothing + floor, floor)
-    log_chances = tf.nn.log_softmax(logits(outputs, from_logits=from_logits))
-    losses = tf.where(known == labels, -tf.reduce_sum(targets * log_chances, axis=-1), np.nan)
+    log_probabilities = tf.nn.log_softmax(logits(outputs, from_logits=from_logits))
+    losses = tf.where(known == labels, -tf.reduce_sum(targets * log_probabilities, axis=-1), np.nan)
     if tf.executing_eagerly() and not from_logits and _sum_to_one(outputs):
         # Where a probability has rounded to 0, only Keras can still reach its own softmax's input.
         theirs = keras.ops.categorical_crossentropy(tf.cast(targets, outputs.dtype), outputs)
@@ -105,7 +108,7 @@ def cross_entropy(
     return losses
 
 
-def predict(model: keras.Model, inputs: Any, *, batch_size: int = 256) -> np.ndarray:
+def predict(model: keras.Model, inputs: Nest, *, batch_size: int = 256) -> np.ndarray:
     """Run a model over inputs in batches, without the set-up time of ``model.predict``.
 
     Returns
@@ -121,7 +124,7 @@ def predict(model: keras.Model, inputs: Any, *, batch_size: int = 256) -> np.nda
     return np.concatenate(outputs)
 
 
-def accuracy(model: keras.Model, inputs: Any, labels: np.ndarray) -> float:
+def accuracy(model: keras.Model, inputs: Nest, labels: np.ndarray) -> float:
     """Compute the share of examples, or of pixels, whose largest output is at their label."""
     outputs, labels = predict(model, inputs), np.asarray(labels)
     check_classes(labels, outputs.shape)
@@ -129,7 +132,7 @@ def accuracy(model: keras.Model, inputs: Any, labels: np.ndarray) -> float:
 
 
 def evaluate(
-    model: keras.Model, inputs: Any, labels: np.ndarray, *, loss: Loss = cross_entropy
+    model: keras.Model, inputs: Nest, labels: np.ndarray, *, loss: Loss = cross_entropy
 ) -> tuple[float, float]:
     """Compute a classifier's mean loss, without any weight penalties, and its accuracy."""
     data = Arrays(inputs, labels, 256)
@@ -143,7 +146,7 @@ def evaluate(
     return figures["loss"], figures["accuracy"]
 
 
-def _origin(tensor: tf.Tensor) -> tuple[str | None, Any]:
+def _origin(tensor: tf.Tensor) -> tuple[str | None, tf.Tensor]:
     """Find the kind of op that computed a graph's tensor, and that op's first input."""
     while tf.is_symbolic_tensor(tensor) and (op := tensor.op).inputs:
         if op.type in _PASSING:
@@ -155,7 +158,7 @@ def _origin(tensor: tf.Tensor) -> tuple[str | None, Any]:
     return None, None
 
 
-def _sum_to_one(outputs: Any) -> tf.Tensor:
+def _sum_to_one(outputs: tf.Tensor) -> tf.Tensor:
     rounding = 2e-2 if tf.as_dtype(outputs.dtype).size < 4 else 1e-5
     outputs = tf.cast(outputs, tf.float32)
     gaps = abs(tf.reduce_sum(outputs, axis=-1) - 1)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import keras
 import numpy as np
 
-from cnnbook.loop.views import IGNORE, shuffled_batches
+from cnnbook.loop.crops import IGNORE, shuffled_batches
 from cnnbook.optimizers import FusedAdam, warmup_cosine
 
 

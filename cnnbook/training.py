@@ -3,9 +3,8 @@
 import inspect
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import Any
 
 import keras
 import numpy as np
@@ -13,9 +12,9 @@ import tensorflow as tf
 from keras.optimizers import LossScaleOptimizer
 from tqdm import tqdm
 
-from cnnbook.loop.batches import Arrays, Batch, Stream, batches_of, take
+from cnnbook.loop.batches import Arrays, Batch, Nest, Stream, batches_of, take
 from cnnbook.loop.checks import check_counts, check_positive
-from cnnbook.loop.objective import Objective, over_replicas
+from cnnbook.loop.objective import AnyLoss, AnyMetric, Objective, over_replicas
 from cnnbook.optimizers import FusedAdam, KernelMuon, warmup_cosine
 from cnnbook.runtime import onednn
 from cnnbook.scoring import cross_entropy
@@ -28,16 +27,16 @@ STEPS_PER_CALL = 32
 
 def train(
     model: keras.Model,
-    inputs: Any,
-    labels: Any = None,
+    inputs: Nest,
+    labels: Nest = None,
     *,
     epochs: float = 1,
     batch_size: int = 128,
     learning_rate: float = 3e-3,
     optimizer: keras.optimizers.Optimizer | None = None,
-    loss: Any = cross_entropy,
-    metrics: Any = None,
-    augment: Callable[..., Any] | None = None,
+    loss: AnyLoss = cross_entropy,
+    metrics: Sequence[AnyMetric] | None = None,
+    augment: Callable[..., Nest] | None = None,
     validation: Batch | tf.data.Dataset | None = None,
     steps_per_epoch: int | None = None,
     report_every: int | None = None,
@@ -193,7 +192,7 @@ def count_steps(examples: int, epochs: float, batch_size: int) -> int:
 def _compile_steps(
     objective: Objective,
     optimizer: keras.optimizers.Optimizer,
-    augment: Callable[..., Any] | None,
+    augment: Callable[..., Nest] | None,
     data: Arrays | Stream,
 ) -> Callable[[Batch], tf.Tensor]:
     """Make one graph that trains on a stack of batches, and sums the objective's totals."""
@@ -211,7 +210,7 @@ def _compile_steps(
             return batch
         return augment(*batch) if _takes_targets(augment) else (augment(batch[0]), batch[1])
 
-    def step(batch: Batch, count: Any, share: Any) -> tf.Tensor:
+    def step(batch: Batch, count: tf.Tensor, share: tf.Tensor) -> tf.Tensor:
         batch = augmented(batch)
         with tf.GradientTape() as tape:
             loss, totals = objective.score(batch, count, share, training=True)
@@ -244,7 +243,7 @@ def _compile_steps(
     return onednn.as_graph(run_steps, signature, axis=1)
 
 
-def _takes_targets(augment: Callable[..., Any]) -> bool:
+def _takes_targets(augment: Callable[..., Nest]) -> bool:
     return any(
         second.kind in (second.POSITIONAL_ONLY, second.POSITIONAL_OR_KEYWORD)
         and (second.default is second.empty or second.name == "targets")

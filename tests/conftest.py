@@ -9,7 +9,12 @@ import cnnbook
 from cnnbook import publishing
 
 mpl.use("agg")
-cnnbook.setup()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def tensorflow():
+    """Start as a chapter does. The tests of files/ need no TensorFlow, and replace this."""
+    cnnbook.setup()
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +35,8 @@ def built_book():
 
 
 def pytest_sessionstart():
-    import tensorflow as tf
+    if os.environ.get("CNNBOOK_REQUIRE_GPU") == "1":
+        import tensorflow as tf
 
-    if os.environ.get("CNNBOOK_REQUIRE_GPU") == "1" and not tf.config.list_physical_devices("GPU"):
-        raise pytest.UsageError("CNNBOOK_REQUIRE_GPU=1, but TensorFlow sees no GPU.")
+        if not tf.config.list_physical_devices("GPU"):
+            raise pytest.UsageError("CNNBOOK_REQUIRE_GPU=1, but TensorFlow sees no GPU.")

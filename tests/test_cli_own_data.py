@@ -17,7 +17,6 @@ from PIL import Image, ImageDraw
 
 from cnnbook import runtime, saving
 from cnnbook.cli import main
-from cnnbook.tasks import texts
 
 WORDS = {"好评": ["很精彩", "真好看", "太棒了"], "-差评": ["很无聊", "真难看", "太糟了"]}
 SUBJECTS = ["电影", "剧情", "演员", "音乐", "结局"]
@@ -113,7 +112,8 @@ def test_refuses_bad_training_input_and_saves_nothing(table, trained, tmp_path):
     out = ["--out", tmp_path / "model.keras"]
     small = tmp_path / "small.csv"
     small.write_text("text,label\nfine,a\nnice,a\nSo dull,b\nso  DULL,b\n", "utf-8")
-    assert f"{small}: The class 'b' (row 4) is too small" in refused("train", small, *out)
+    status, _, err = run("train", small, *out)
+    assert status == 1 and f"{small}: The class 'b' (row 4) is too small" in err.splitlines()[-1]
     small.write_text("text,label\nfine,a\nnice,A\n", "utf-8")
     assert "two classes" in refused("train", small, *out)
     small.write_text("text,label\n" + "".join(f"fine,{n}\n" for n in range(1001)), "utf-8")
@@ -152,7 +152,7 @@ def test_a_digit_model_frames_photos_and_reports_blanks(table, tmp_path):
         [str(photos / "2.png"), "blank"],
         [str(photos / "10.jpg"), "middle"],
     ]
-    assert err == f"{photos / '2.png'} is blank.\n"
+    assert "2.png is blank" in err and "10.jpg" not in err
     assert "This model reads pictures" in refused("predict", tmp_path / "model.keras", table)
 
 
@@ -188,7 +188,7 @@ def test_two_text_columns_are_both_read_in_training_and_after(tmp_path):
 
 
 def test_a_bug_of_ours_is_not_shown_as_the_users_mistake(table, tmp_path, monkeypatch):
-    monkeypatch.setattr(texts, "note_long_texts", lambda *_: int("a bug"))
+    monkeypatch.setattr("cnnbook.tasks.inputs.note_long_texts", lambda *_: int("a bug"))
     with pytest.raises(ValueError, match="a bug"):
         run("train", table, "--out", tmp_path / "m.keras")
 
@@ -198,8 +198,10 @@ def test_the_option_settles_an_ambiguous_folder(tmp_path):
         (tmp_path / top / below).mkdir(parents=True)
         Image.new("L", (4, 4)).save(tmp_path / top / below / "1.png")
     command = ["train", tmp_path, "--out", tmp_path / "m.keras"]
-    assert "--split none" in refused(*command)
-    assert "Every held-out example is a copy" in refused(*command, "--split", "cat,dog")
+    assert "--classes top" in refused(*command)
+    status, out, _ = run(*command, "--split", "cat,dog", "--json")
+    figures = json.loads(out)
+    assert (status, figures["copies"], figures["accuracy_without_copies"]) == (0, 2, None)
 
 
 @pytest.mark.slow

@@ -11,29 +11,9 @@ import numpy as np
 import pytest
 
 from cnnbook import cluster, saving
+from tests import cluster_worker
 
 CPU_ONLY = os.environ | {"CUDA_VISIBLE_DEVICES": "-1"}
-
-FEW_STEPS = """
-import sys
-import cnnbook
-cnnbook.runtime.start_tensorflow()
-import keras, numpy as np
-from keras import layers
-from cnnbook import cluster, training
-
-rng = np.random.default_rng(0)
-images, labels = rng.random((64, 6, 6, 1), "float32"), rng.integers(3, size=64)
-with cluster.joined():
-    keras.utils.set_random_seed(0)
-    norm = layers.BatchNormalization(synchronized=True)
-    stack = [layers.Conv2D(4, 3), norm, layers.Flatten(), layers.Dense(3, kernel_regularizer="l2")]
-    model = keras.Sequential([keras.Input((6, 6, 1)), *stack])
-    before = model.get_weights()[0]
-    training.train(model, images, labels, batch_size=16, optimizer=keras.optimizers.SGD(0.1))
-assert np.abs(model.get_weights()[0] - before).max() > 1e-3
-np.save(sys.argv[1], np.concatenate([weights.ravel() for weights in model.get_weights()]))
-"""
 
 # The command itself, except that it says when training is under way.
 ANNOUNCING = """
@@ -43,30 +23,6 @@ cnnbook.runtime.start_tensorflow()
 from cnnbook import cli, training
 training.tqdm.update = lambda bar, steps: print("training", flush=True)
 sys.exit(cli.main(sys.argv[1:]))
-"""
-
-
-# Worker 1 takes part in 300 exchanges and then in none, although its process lives on.
-FALLING_SILENT = """
-import time
-import cnnbook
-cnnbook.runtime.start_tensorflow()
-import psutil, tensorflow as tf
-from cnnbook import cluster
-
-cluster.PATIENCE_SECONDS = 5
-with cluster.joined():
-    strategy = tf.distribute.get_strategy()
-    ones = lambda: strategy.run(lambda: tf.ones(()))
-    exchange = tf.function(lambda: strategy.reduce("sum", ones(), axis=None))
-    exchange()
-    before = psutil.Process().num_threads()
-    time.sleep(6)  # Resting outside TensorFlow is not waiting.
-    total = sum(float(exchange()) for _ in range(300))
-    print(total, psutil.Process().num_threads() - before, flush=True)
-    if not cluster.is_chief():
-        time.sleep(600)
-    exchange()
 """
 
 
@@ -105,15 +61,17 @@ def finish(worker):
 
 
 @pytest.mark.slow
-def test_two_workers_hold_the_weights_of_one(start_workers, tmp_path):
-    for worker in start_workers("-c", FEW_STEPS, suffix=".npy"):
-        finish(worker)
-    subprocess.run(
-        [sys.executable, "-c", FEW_STEPS, tmp_path / "alone.npy"], env=CPU_ONLY, check=True
-    )
-    for index in range(2):
-        weights = np.load(tmp_path / f"{index}.npy")
-        np.testing.assert_allclose(weights, np.load(tmp_path / "alone.npy"), atol=1e-5)
+def test_two_workers_agree_with_one_and_a_silent_worker_is_noticed(start_workers, tmp_path):
+    chief, silent = start_workers(cluster_worker.__file__, suffix=".json")
+    _, messages = chief.communicate(timeout=300)
+    assert "ConnectionError: Lost contact" in messages and silent.poll() is None
+
+    first, second = (json.loads((tmp_path / f"{index}.json").read_text()) for index in range(2))
+    alone = cluster_worker.weights_after_a_few_steps()
+    for found in first, second:
+        np.testing.assert_allclose(found["weights"], alone, atol=1e-5)
+        assert found["total"] == 600 and found["new_threads"] < 20
+    assert first["losses"] == second["losses"] and len(first["losses"]) == 80
 
 
 @pytest.mark.slow
@@ -125,47 +83,16 @@ def test_two_workers_reach_99_percent_and_only_the_chief_saves(start_workers, tm
     assert saving.load(tmp_path / "0.keras")[1].input_kind == "digit"
 
 
-IN_ROUNDS = """
-import cnnbook, keras, numpy as np
-from cnnbook import cluster, training
-from cnnbook.hard_examples import HardestFirst
-inputs = np.random.default_rng(0).normal(size=(80, 2)).astype("float32")
-data = HardestFirst(inputs, (inputs[:, 0] > 0).astype("int32"), share=0.25, batch_size=5)
-with cluster.joined():
-    model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(2)])
-    training.train(model, data, epochs=6, loss=data.loss)
-print(data.losses.tolist())
-"""
-
-
 @pytest.mark.slow
-def test_workers_agree_on_which_examples_are_hard(start_workers):
-    first, second = map(finish, start_workers("-c", IN_ROUNDS, suffix=""))
-    assert first == second and len(json.loads(first)) == 80
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("victim", [0, 1])
-def test_a_worker_stops_when_the_other_is_killed(start_workers, tmp_path, victim):
+def test_a_worker_stops_when_the_chief_is_killed(start_workers, tmp_path):
     arguments = ["train", "mnist", "--preset", "accurate", "--out"]
-    workers = start_workers("-c", ANNOUNCING, *arguments, suffix=".keras")
-    assert workers[victim].stdout.readline() == "training\n"
-    workers[victim].kill()
-    survivor = workers[1 - victim]
+    chief, survivor = start_workers("-c", ANNOUNCING, *arguments, suffix=".keras")
+    assert chief.stdout.readline() == "training\n"
+    chief.kill()
     _, messages = survivor.communicate(timeout=4 * cluster.PATIENCE_SECONDS)
     assert survivor.returncode == 1
-    assert "Lost contact with another worker" in messages
-    assert "Traceback" not in messages
+    assert "Lost contact" in messages and "Traceback" not in messages
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.slow
-def test_exchanges_start_no_threads_and_a_silent_worker_is_noticed(start_workers):
-    chief, silent = start_workers("-c", FALLING_SILENT, suffix="")
-    printed, messages = chief.communicate(timeout=120)
-    total, new_threads = map(float, printed.split())
-    assert total == 600 and new_threads < 20
-    assert "ConnectionError: Lost contact" in messages and silent.poll() is None
 
 
 @pytest.mark.parametrize(

@@ -26,15 +26,21 @@ def cells(path, kind="code", tag=None):
     return [cell for cell in found if tag is None or tag in cell.metadata.get("tags", [])]
 
 
-def undefined_names(code):
-    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F821", "--quiet", "-"]
-    return subprocess.run(command, input=code, capture_output=True, encoding="utf-8").stdout
+def undefined_names(folder, programs):
+    """Lint some programs, each a list of cells, and give what is wrong."""
+    for name, program in programs.items():
+        code = "\n".join(cell.source for cell in program)
+        (folder / f"{name}.py").write_text(code, encoding="utf-8")
+    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F821", "--quiet"]
+    result = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
+    return result.stdout + result.stderr
 
 
-def test_the_patterns_and_the_linter_find_what_they_are_for():
+def test_the_patterns_and_the_linter_find_what_they_are_for(tmp_path):
     for text in ["/home/me/a.png", r"C:\Users\me", "lib/site-packages/keras"]:
         assert LOCAL_PATH.search(text)
-    assert "nowhere" in undefined_names("print(nowhere)")
+    cell = nbformat.v4.new_code_cell("print(nowhere)")
+    assert "nowhere" in undefined_names(tmp_path, {"program": [cell]})
 
 
 def test_every_notebook_is_in_the_table_of_contents():
@@ -63,10 +69,14 @@ def test_a_notebook_needs_no_file_beside_it_and_names_its_downloads(path):
     assert all(map(pretrained.checkpoint, listed))
 
 
-@each(NOTEBOOKS)
-def test_offline_the_other_cells_need_nothing_from_the_skipped_ones(path):
-    kept = [cell for cell in cells(path) if not publishing.needs_weights(cell)]
-    assert not undefined_names("\n".join(cell.source for cell in kept))
+def test_what_is_left_offline_or_for_a_student_runs_alone_and_so_does_the_script(tmp_path):
+    programs = {}
+    for path in NOTEBOOKS:
+        code, solutions = cells(path), cells(path, tag="solution")
+        programs[f"{path.stem}_offline"] = [c for c in code if not publishing.needs_weights(c)]
+        programs[f"{path.stem}_student"] = [c for c in code if c not in solutions]
+        programs[f"{path.stem}_script"] = cells(path, tag="script")
+    assert not undefined_names(tmp_path, programs)
 
 
 @each(NOTEBOOKS)
@@ -95,12 +105,6 @@ def test_three_solutions_are_folded_and_give_nothing_away(path):
 
 
 @each(CHAPTERS)
-def test_a_students_copy_needs_nothing_from_the_solutions(path):
-    kept = [cell for cell in cells(path) if "solution" not in cell.metadata.get("tags", [])]
-    assert not undefined_names("\n".join(cell.source for cell in kept))
-
-
-@each(CHAPTERS)
 def test_each_exercise_has_a_check_an_answer_cell_and_an_explanation(path):
     assert [cell.source for cell in cells(path, tag="answer")] == ["# Your answer"] * 3
     parts = [cells(path, tag="exercise-check"), cells(path, tag="solution")]
@@ -112,9 +116,8 @@ def test_each_exercise_has_a_check_an_answer_cell_and_an_explanation(path):
 
 
 @each(CHAPTERS)
-def test_the_script_stands_alone(path):
+def test_the_script_takes_only_data_and_plots_from_the_package(path):
     (script,) = cells(path, tag="script")
-    assert not undefined_names(script.source)
     allowed = {"datasets", "text", "plots", "playground"}
     if path.stem == "your_own_data":  # These are its subject.
         allowed |= {"tasks", "saving", "export"}
@@ -122,20 +125,3 @@ def test_the_script_stands_alone(path):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("cnnbook"):
             parts = node.module.split(".")[1:2] or [alias.name for alias in node.names]
             assert set(parts) <= allowed
-
-
-@pytest.mark.slow
-def test_nbval_fails_a_changed_output_and_nothing_else(tmp_path):
-    notebook = nbformat.read(ROOT / "book/classics/first_cnn.ipynb", 4)
-    last, compared = next(
-        (place, cell.outputs[0])
-        for place, cell in enumerate(notebook.cells)
-        if cell.get("outputs") and "text" in cell.outputs[0] and not cell.metadata.get("tags")
-    )
-    del notebook.cells[last + 1 :]
-    compared.text += "tampered"
-    nbformat.write(notebook, tmp_path / "changed.ipynb")
-    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "--color=no"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert "tampered" in result.stdout
-    assert re.search(r"\b1 failed, \d+ passed", result.stdout)

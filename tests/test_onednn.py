@@ -34,7 +34,7 @@ def sizes(monkeypatch):
         with tf.control_dependencies([note]):
             return convolve(inputs, *args, **kwargs)
 
-    monkeypatch.setattr(onednn, "_is_in_use", lambda: True)
+    monkeypatch.setattr(onednn, "is_in_use", lambda: True)
     monkeypatch.setattr(tf.nn, "convolution", noting)
     return seen
 

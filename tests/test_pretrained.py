@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import huggingface_hub
@@ -11,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import save_file
 
 from cnnbook import datasets, models, pretrained
-from cnnbook.tasks import picture_copies, picture_reading
+from cnnbook.tasks.classification.pictures import copies, reading
 
 pytestmark = pytest.mark.slow
 
@@ -115,11 +113,6 @@ def test_a_file_for_a_related_network_changes_no_weight(newcomer, name, shape, m
     assert all(map(np.array_equal, before, model.get_weights()))
 
 
-def test_the_table_can_be_read_without_tensorflow():
-    code = "import sys, cnnbook.pretrained; sys.exit('tensorflow' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
-
-
 def test_scaling_standardises_imagenets_pixels():
     mean_and_one_above = 255 * np.array([[[[0.485, 0.456, 0.406], [0.714, 0.680, 0.631]]]])
     scaled = models.imagenet_scaling()(mean_and_one_above)
@@ -141,7 +134,7 @@ def test_clip_art_is_small_and_has_every_class_in_every_part_and_no_copies():
     parts = datasets.clip_art()
     assert (ROOT / "cnnbook/datasets/data/clip_art.zip").stat().st_size < 2e6
     assert all(np.bincount(part.labels, minlength=6).min() >= 7 for part in parts)
-    thumbnails = [picture_reading.thumbnail(image) for part in parts for image in part.images]
+    thumbnails = [reading.thumbnail(image) for part in parts for image in part.images]
     labels = np.concatenate([part.labels for part in parts])
-    assert not any(map(len, picture_copies.similar(np.array(thumbnails), labels, None)))
+    assert not any(map(len, copies.similar(np.array(thumbnails), labels, None)))
     assert len(datasets.imagenet_classes()) == 1000

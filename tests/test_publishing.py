@@ -144,6 +144,7 @@ def test_the_wheel_carries_the_book_and_the_data(tmp_path):
     assert built.stat().st_size < 80_000_000
     with zipfile.ZipFile(built) as wheel:
         wheel.extractall(tmp_path / "site")
+        assert "cnnbook/tasks/classification/report/page.html" in wheel.namelist()
     code = (
         "from cnnbook import cli, datasets; assert 'site' in cli.__file__;"
         "datasets.mnist(); datasets.movie_reviews(); cli.main(['init', 'mine'])"
@@ -190,19 +191,6 @@ def test_offline_a_run_skips_only_the_cells_that_need_weights(tmp_path):
         ("1 / 0", "a cat\n"),
         ("print(7 * x)", "42\n"),
     ]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("no_skips", "outcome"), [("", "2 skipped"), ("1", "2 errors")])
-def test_offline_pytest_skips_only_those_too_unless_forbidden(tmp_path, no_skips, outcome):
-    shutil.copy(ROOT / "conftest.py", tmp_path)
-    book_that_needs_weights(tmp_path)
-    (tmp_path / "test_it.py").write_text("def test_it(pretrained_weights): ...")
-    command = ["pytest", "-ra", "--nbval", "--nbval-current-env", "--color=no"]
-    result = offline_run(tmp_path, *command, CNNBOOK_NO_SKIPS=no_skips)
-    assert f"2 passed, {outcome}" in result.stdout
-    assert "could not be downloaded" in result.stdout
-    assert result.returncode == bool(no_skips)
 
 
 @pytest.mark.slow

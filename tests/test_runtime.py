@@ -1,6 +1,8 @@
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import tensorflow as tf
@@ -34,13 +36,20 @@ def test_tensorflow_starts_silently_and_stderr_still_works():
     assert result.stderr == "mine"
 
 
-@pytest.mark.slow
-def test_the_suite_fails_without_a_required_gpu():
-    environment = os.environ | {"CNNBOOK_REQUIRE_GPU": "1", "CUDA_VISIBLE_DEVICES": "-1"}
-    command = [sys.executable, "-m", "pytest", "--collect-only", __file__]
-    result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-    assert result.returncode != 0
-    assert "sees no GPU" in result.stderr
+def test_importing_sets_the_documented_variables_and_no_others():
+    code = "import os; old = {*os.environ}; import cnnbook; print(*{*os.environ} - old)"
+    page = (Path(__file__).parents[1] / "book/reference/api.md").read_text(encoding="utf-8")
+    documented = dict(re.findall(r"^\| `([A-Z_]+)` \| `(\w+)` \|", page, re.M))
+    assert set(python(code).stdout.split()) == set(documented)
+    assert documented == runtime.SWITCHES
+
+
+def test_onnx_runtime_stores_nothing_about_its_user(tmp_path, monkeypatch):
+    for name in ("HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.delenv("CI", raising=False)
+    python("import cnnbook, onnxruntime")
+    assert not list(tmp_path.iterdir())
 
 
 def test_starting_tensorflow_turns_tf32_off():

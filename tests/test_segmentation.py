@@ -10,7 +10,7 @@ from sklearn.metrics import jaccard_score
 from benchmarks import annotated
 from benchmarks import segmentation as benchmark
 from cnnbook import models, segmentation
-from cnnbook.files.annotated import Annotated
+from cnnbook.files.in_memory import Pixels
 
 pytestmark = pytest.mark.slow
 
@@ -58,7 +58,7 @@ def test_training_takes_its_steps_from_few_examples_and_ignores_255():
     ],
 )
 def test_the_working_shape_keeps_the_proportions_within_a_bounded_area(shape, classes, expected):
-    assert benchmark.working_shape([Annotated(None, shape, None, None)], classes) == expected
+    assert benchmark.working_shape([Pixels("a", Image.new("1", shape[::-1]))], classes) == expected
 
 
 def test_logits_are_enlarged_as_keras_enlarges_them():

@@ -1,6 +1,6 @@
 """Receptive fields: the pixels that a unit can see, by arithmetic and by gradient."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -122,33 +122,47 @@ def gradient_field(
     return total / len(images)
 
 
-def _field_after(call: tracing.Call, sources: list[Any], whole: Field) -> Field | str | None:
-    layer, shape = call.operation, call.output.shape
-    windowed = isinstance(layer, CONVOLUTIONS + POOLINGS)
-    single = set(shape[1:-1]) <= {1}
-    if whole in sources or (single and not windowed and any(map(tracing.is_maps, call.inputs))):
+def _field_after(
+    call: tracing.Call, sources: list[Field | str], whole: Field
+) -> Field | str | None:
+    """Give a layer's field from those of its inputs, or else the layer that has none, or None."""
+    layer = call.operation
+    is_windowed = isinstance(layer, CONVOLUTIONS + POOLINGS)
+    has_one_position = set(call.output.shape[1:-1]) <= {1}
+    reads_maps = any(map(tracing.is_maps, call.inputs))
+    if whole in sources or (has_one_position and reads_maps and not is_windowed):
         return whole
-    if not sources or not all(isinstance(source, Field) for source in sources):
+    fields = [source for source in sources if isinstance(source, Field)]
+    if not fields or len(fields) < len(sources):
         return next((source for source in sources if isinstance(source, str)), None)
-    size, step, start = np.array(sources[0])
-    if windowed:
-        kernel = np.array(layer.pool_size if isinstance(layer, POOLINGS) else layer.kernel_size)
-        reach = (kernel - 1) * getattr(layer, "dilation_rate", 1)
-        # "same" padding supplies what the last window lacks, with the smaller half at the start.
-        lacking = (np.array(shape[1:3]) - 1) * layer.strides + reach + 1 - call.inputs[0].shape[1:3]
-        padding = np.maximum(lacking, 0) // 2
-        size, step, start = size + reach * step, step * layer.strides, start - padding * step
-    elif isinstance(layer, layers.ZeroPadding2D):
-        start -= np.array(layer.padding)[:, 0] * step
-    elif isinstance(layer, layers.Cropping2D):
-        start += np.array(layer.cropping)[:, 0] * step
-    elif single or (len({source.step for source in sources}) == 1 and _is_pointwise(call)):
-        sizes, _, starts = np.array(sources).swapaxes(0, 1)
+    size, step, start = np.array(fields[0])
+    if is_windowed:
+        return _after_window(call, size, step, start)
+    if isinstance(layer, layers.ZeroPadding2D):
+        return _field(size, step, start - np.array(layer.padding)[:, 0] * step)
+    if isinstance(layer, layers.Cropping2D):
+        return _field(size, step, start + np.array(layer.cropping)[:, 0] * step)
+    if has_one_position or (len({field.step for field in fields}) == 1 and _is_pointwise(call)):
+        sizes, _, starts = np.array(fields).swapaxes(0, 1)
         start = starts.min(axis=0)
-        size = (starts + sizes).max(axis=0) - start
-    else:
-        return None
-    return Field(*(tuple(pair.tolist()) for pair in (size, step, start)))
+        return _field((starts + sizes).max(axis=0) - start, step, start)
+    return None
+
+
+def _after_window(
+    call: tracing.Call, size: np.ndarray, step: np.ndarray, start: np.ndarray
+) -> Field:
+    layer = call.operation
+    kernel = np.array(layer.pool_size if isinstance(layer, POOLINGS) else layer.kernel_size)
+    reach = (kernel - 1) * getattr(layer, "dilation_rate", 1)
+    # "same" padding supplies what the last window lacks, with the smaller half at the start.
+    needed = (np.array(call.output.shape[1:3]) - 1) * layer.strides + reach + 1
+    padding = np.maximum(needed - call.inputs[0].shape[1:3], 0) // 2
+    return _field(size + reach * step, step * layer.strides, start - padding * step)
+
+
+def _field(size: np.ndarray, step: np.ndarray, start: np.ndarray) -> Field:
+    return Field(tuple(size.tolist()), tuple(step.tolist()), tuple(start.tolist()))
 
 
 def _is_pointwise(call: tracing.Call) -> bool:
@@ -162,7 +176,7 @@ def _is_pointwise(call: tracing.Call) -> bool:
     def run(poke: np.ndarray) -> np.ndarray:
         generator = np.random.default_rng(0)
 
-        def replace(value: Any) -> Any:
+        def replace(value: tf.Tensor) -> tf.Tensor:
             if tf.is_tensor(value) and len(value.shape) == 4:
                 return tf.cast(generator.random(value.shape, "float32") + poke, value.dtype)
             return value

@@ -235,7 +235,7 @@ def _is_symbolic(value: object) -> bool:
     return isinstance(value, keras.KerasTensor)
 
 
-def _input_shape(graph: keras.Model) -> tuple[int | None, ...]:
+def _input_shape(graph: keras.Model) -> tuple[int, ...]:
     shapes = [tuple(tensor.shape[1:]) for tensor in graph.inputs]
     if [len(shape) for shape in shapes] != [3]:
         raise ValueError(

@@ -70,8 +70,7 @@ def photograph(
     paper = paper or str(random.choice(PAPERS, p=[0.3, 0.35, 0.3, 0.05]))
     desk = bool(random.random() < 0.3) if desk is None else desk
     shadow = bool(random.random() < 0.5) if shadow is None else shadow
-    size = size or 0.07 * (7 if desk else 12) ** random.random()
-    side = side or int(random.choice([300, 640, 1000, 1400] if size > 0.25 else [1000, 1400]))
+    size, side = _choose_sizes(size, side, desk, random)
     height, width = random.permutation([side, int(side * random.choice([0.56, 0.75, 0.75, 1]))])
 
     # The sheet's own coordinates run from -1 to 1 across the picture's shorter side.
@@ -101,11 +100,28 @@ def photograph(
         writing = _write(image, centre + turned * 2 * size * unit, pen, 2 * size * unit, random)
     if desk:
         outside = np.maximum(abs(across) - half[0].item(), abs(down) - half[1].item()) * float(unit)
-        grain = 1 + 0.09 * _noise(x.shape, (150, 6), random) + 0.04 * _noise(x.shape, 200, random)
-        wood = (grain * (1 - 0.4 * np.exp(-abs(outside) / 3)))[..., None]
-        wood = wood * np.array(DESKS[random.integers(len(DESKS))], "float32")
-        image = np.where(outside[..., None] > 0, wood, image)
+        image = _lay_on_desk(image, outside, random)
     return Photo(_expose(image, x, y, shadow, random), pen, paper, desk, shadow, writing)
+
+
+def _lay_on_desk(image: np.ndarray, outside: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Show wood wherever ``outside``, the distance in pixels beyond the sheet, is positive."""
+    shape = outside.shape
+    grain = 1 + 0.09 * _noise(shape, (150, 6), random) + 0.04 * _noise(shape, 200, random)
+    wood = (grain * (1 - 0.4 * np.exp(-abs(outside) / 3)))[..., None]
+    wood = wood * np.array(DESKS[random.integers(len(DESKS))], "float32")
+    return np.where(outside[..., None] > 0, wood, image)
+
+
+def _choose_sizes(
+    size: float | None, side: int | None, desk: bool, random: np.random.Generator
+) -> tuple[float, int]:
+    if size is None:
+        size = 0.07 * (7 if desk else 12) ** random.random()
+    if side is None:
+        # A small digit needs a large picture.
+        side = int(random.choice([300, 640, 1000, 1400] if size > 0.25 else [1000, 1400]))
+    return size, side
 
 
 def _rule(

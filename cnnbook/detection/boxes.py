@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnnbook.loop.views import View
+from cnnbook.loop.crops import Crop
 
 
 class Detections(NamedTuple):
@@ -66,13 +66,13 @@ def non_max_suppression(found: Detections, *, max_iou: float = 0.5, most: int = 
     return Detections(boxes[kept], labels[kept], scores[kept])
 
 
-def view_boxes(view: View, boxes: np.ndarray, *, side: int) -> tuple[np.ndarray, np.ndarray]:
-    """Move boxes into a view of their picture. Both are taken to be ``side`` pixels square.
+def view_boxes(view: Crop, boxes: np.ndarray, *, side: int) -> tuple[np.ndarray, np.ndarray]:
+    """Move boxes into a crop of their picture. Both are taken to be ``side`` pixels square.
 
     Returns
     -------
     boxes : numpy.ndarray
-        The part in the view of each box that has more than 30% of its area there.
+        The part in the crop of each box that has more than 30% of its area there.
     kept : numpy.ndarray
         Which of the given boxes those are, as booleans.
     """

@@ -1,24 +1,23 @@
 """A detector's two losses, and its training on stored feature maps."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import keras
 import numpy as np
-from keras import ops
+from keras import KerasTensor, ops
 
-from cnnbook.loop.views import shuffled_batches
+from cnnbook.loop.crops import shuffled_batches
 from cnnbook.optimizers import FusedAdam, warmup_cosine
 
 
-def heatmap_loss(heatmaps: Any, logits: Any) -> Any:
+def heatmap_loss(heatmaps: KerasTensor, logits: KerasTensor) -> KerasTensor:
     """The quality focal loss: each cell's cross-entropy, times the square of its error."""
     entropy = ops.binary_crossentropy(heatmaps, logits, from_logits=True)
     error = heatmaps - ops.sigmoid(logits)
     return ops.sum(error**2 * entropy) / (ops.sum(heatmaps) + 1)
 
 
-def box_loss(box_maps: Any, predicted: Any) -> Any:
+def box_loss(box_maps: KerasTensor, predicted: KerasTensor) -> KerasTensor:
     """The weighted mean of the box numbers' absolute errors, which are relative to a box's size."""
     errors = ops.sum(ops.abs(box_maps[..., :4] - predicted), axis=-1)
     weights = box_maps[..., 4]

@@ -4,39 +4,17 @@ from __future__ import annotations
 
 import importlib.util
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 from cnnbook import saving
 from cnnbook.errors import InputError
+from cnnbook.export.exported import Exported
 from cnnbook.files.atomic import replacing
 from cnnbook.files.in_memory import on_disk
 
 __all__ = ["Exported", "export"]
 
 ENDINGS = (".tflite", ".onnx", ".html")
-
-
-class Exported(NamedTuple):
-    """A file that was written, and how closely it follows Keras.
-
-    Attributes
-    ----------
-    path
-        Where it is.
-    difference
-        The most by which a probability differed from Keras's, on the inputs that were tried.
-    quantised
-        Whether its weights are rounded to 8 bits.
-    """
-
-    path: Path
-    difference: float
-    quantised: bool = False
-
-    def __str__(self) -> str:
-        size = f"{self.path.stat().st_size / 1e6:.1f} MB" + ", with 8-bit weights" * self.quantised
-        check = f"In a trial, its probabilities were within {self.difference:.1e} of Keras's."
-        return f"Saved {self.path} ({size}).\n{check}"
 
 
 def export(model_file: Path | str | IO[bytes], out: Path | str, *, force: bool = False) -> Exported:
@@ -59,7 +37,7 @@ def export(model_file: Path | str | IO[bytes], out: Path | str, *, force: bool =
     ):
         raise InputError(f"{out.suffix} needs ONNX. Install cnnbook again with its [export] extra.")
     with on_disk(model_file, "model.keras") as path:
-        card = saving.read_card(path)
+        card = saving.read_keras_card(path)
         if card.input_kind == "text" and out.suffix == ".html":
             raise InputError("A page is for pictures and digits. Export texts as .tflite or .onnx.")
         model = saving.load_model(path, card)

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from cnnbook import runtime
 from cnnbook.errors import InputError
-from cnnbook.export import Exported
+from cnnbook.export.exported import Exported
 from cnnbook.export.source import Source
 from cnnbook.tasks import exported_models
 

@@ -10,7 +10,7 @@ from onnx import helper, numpy_helper
 from tf2onnx.graph import Graph, Node
 
 from cnnbook import runtime
-from cnnbook.export import Exported
+from cnnbook.export.exported import Exported
 from cnnbook.export.source import Source
 from cnnbook.tasks import exported_models
 
@@ -35,8 +35,9 @@ def write(source: Source, path: Path) -> Exported:
 def convert(source: Source) -> onnx.ModelProto:
     function = tf.function(source.call, autograph=False)
     with runtime.muted_stderr():
+        handlers: dict = {"Erfc": (_erfc, [])}
         model, _ = tf2onnx.convert.from_function(
-            function, source.inputs, opset=OPSET, custom_op_handlers={"Erfc": (_erfc, [])}
+            function, source.inputs, opset=OPSET, custom_op_handlers=handlers
         )
     helper.set_model_props(model, source.notes())
     return model

@@ -1,7 +1,6 @@
 """What every format starts from: the model as one function, its description, and a test of it."""
 
 from dataclasses import replace
-from typing import Any
 
 import keras
 import numpy as np
@@ -9,7 +8,8 @@ import tensorflow as tf
 
 from cnnbook import datasets, saving, scoring, text
 from cnnbook.errors import InputError
-from cnnbook.tasks.answers import Runner
+from cnnbook.saving.card import card_as_json
+from cnnbook.tasks.inputs import Arrays, Batch, Runner
 
 # Rounding in another runtime's float32 moves a probability by far less than this.
 TOLERANCE = 2e-3
@@ -25,7 +25,9 @@ PREPARATION = {
 }
 OUTPUTS = (
     "The softmax of `logits` gives the probabilities of the class_names in cnnbook.json. If there "
-    "is an output `unfamiliarity`, above 1 it means that the input is unlike the training data."
+    "is an output `unfamiliarity`, above 1 it means that the input is unlike the training data. "
+    "If cnnbook.json has an `adjustment`, add it to the logits to choose the answer, but not for "
+    "the probabilities. If it has `sensor_bits`, a 16-bit picture is white at 2 to that power."
 )
 
 
@@ -39,30 +41,26 @@ class Source:
                 "Train it again to export it."
             )
         self.model = saving.with_unfamiliarity(model, card)
-        self.card = replace(card, familiar=None)
+        self.card = replace(card, familiar=None, seen=None, outputs=saving.output_names(card))
         names = [each.name for each in model.inputs] if card.input_kind == "text" else ["pixels"]
         self.inputs = [
             tf.TensorSpec((None, *each.shape[1:]), each.dtype, name)
             for each, name in zip(model.inputs, names, strict=True)
         ]
-        self.outputs = ["logits", "unfamiliarity"][: len(self.model.outputs)]
         self._batches = _trial_batches(card, self.inputs[0].shape)
-        found = [
-            [each.numpy() for each in tf.nest.flatten(self.model(batch, training=False))]
-            for batch in self._batches
-        ]
-        self._has_softmax = scoring.probabilities(self.model, found[0][0]) is found[0][0]
-        self._expected = [_comparable([self._logits(first), *rest]) for first, *rest in found]
+        found = [tf.nest.flatten(self.model(batch, training=False)) for batch in self._batches]
+        first = found[0][0].numpy()
+        self._has_softmax = scoring.probabilities(self.model, first) is first
+        self._expected = [_comparable(self._named(outputs)) for outputs in found]
 
-    def call(self, *inputs: Any) -> dict[str, Any]:
+    def call(self, *inputs: tf.Tensor) -> dict[str, tf.Tensor]:
         named = {spec.name: tensor for spec, tensor in zip(self.inputs, inputs, strict=True)}
-        first, *rest = tf.nest.flatten(self.model(named.get("pixels", named), training=False))
-        return dict(zip(self.outputs, [self._logits(first), *rest], strict=True))
+        return self._named(tf.nest.flatten(self.model(named.get("pixels", named), training=False)))
 
     def notes(self) -> dict[str, str]:
         """The texts that a file carries, by name."""
         return {
-            saving.CARD_ENTRY: saving.card_as_json(self.card),
+            saving.CARD_ENTRY: card_as_json(self.card),
             "preparation.txt": f"{PREPARATION[self.card.input_kind]}\n{OUTPUTS}\n",
         }
 
@@ -82,18 +80,24 @@ class Source:
             )
         return difference
 
-    def _logits(self, outputs: Any) -> Any:
-        return tf.math.log(tf.maximum(outputs, 1e-30)) if self._has_softmax else outputs
+    def _named(self, outputs: list[tf.Tensor]) -> dict[str, tf.Tensor]:
+        """Name the model's outputs, with logits in place of any softmax."""
+        first, *rest = outputs
+        if self._has_softmax:
+            first = tf.math.log(tf.maximum(first, 1e-30))
+        return dict(zip(self.card.outputs, [first, *rest], strict=False))
 
 
-def _comparable(outputs: list[Any]) -> np.ndarray:
-    return np.hstack([tf.nn.softmax(outputs[0]), *outputs[1:]])
+def _comparable(outputs: Arrays) -> np.ndarray:
+    others = [outputs[name] for name in sorted(outputs) if name != "logits"]
+    return np.hstack([tf.nn.softmax(outputs["logits"]), *others])
 
 
-def _trial_batches(card: saving.Card, shape: tf.TensorShape) -> list[Any]:
+def _trial_batches(card: saving.Card, shape: tf.TensorShape) -> list[Batch]:
     """Make two batches of different shapes, to catch a size that the conversion has fixed."""
     if card.input_kind == "text":
-        generator, batches = np.random.default_rng(0), []
+        generator = np.random.default_rng(0)
+        batches: list[Batch] = []
         for lengths in ([30, 7, 1], [3, 2]):
             batch = text.encode_ngrams([["?"] * length for length in lengths], ["<pad>", "<unk>"])
             known = generator.integers(1, len(card.vocabulary or []), batch["ngrams"].shape)
@@ -104,4 +108,4 @@ def _trial_batches(card: saving.Card, shape: tf.TensorShape) -> list[Any]:
     else:
         _, test = datasets.mnist() if card.input_kind == "digit" else datasets.fashion_mnist()
         pixels = test.images[:100].reshape(-1, *shape[1:])
-    return np.split(pixels.astype("float32"), [2])
+    return list(np.split(pixels.astype("float32"), [2]))

@@ -6,7 +6,8 @@ import json
 from pathlib import Path
 from string import Template
 
-from cnnbook.export import Exported, onnx_model
+from cnnbook.export import onnx_model
+from cnnbook.export.exported import Exported
 from cnnbook.export.source import Source
 from cnnbook.publishing.copying import SOURCE
 from cnnbook.tasks import exported_models
@@ -34,6 +35,7 @@ def write(source: Source, path: Path) -> Exported:
     card = {
         "kind": source.card.input_kind,
         "names": source.card.class_names,
+        "adjustment": source.card.adjustment,
         "shape": source.inputs[0].shape[1:].as_list(),
     }
     page = Template((PARTS / "page.html").read_text("utf-8")).substitute(

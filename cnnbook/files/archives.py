@@ -3,13 +3,11 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from cnnbook.errors import InputError
-from cnnbook.files.delimited import decode
+from cnnbook.files.in_memory import File, Packed
 
 MAX_FILES = 1_000_000
 MAX_FILE_BYTES = 400_000_000
@@ -17,42 +15,43 @@ MAX_FILE_BYTES = 400_000_000
 FREE_BYTES, MAX_RATIO = 1_000_000_000, 100
 _LOCKED, _UTF8 = 0x1, 0x800
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError
+# A workbook is a zip archive too, with one of these in it.
+_OF_WORKBOOKS = {"[Content_Types].xml", "mimetype"}
 
 
-@dataclass(frozen=True, eq=False)
-class Packed:
-    """A file that is part of another, and can be opened as a path can."""
-
-    title: str
-    read: Callable[[], bytes]
-
-    def open(self, mode: str = "rb") -> io.BytesIO:
-        return io.BytesIO(self.read())
-
-    @property
-    def suffix(self) -> str:
-        return PurePosixPath(self.title).suffix
-
-    def __str__(self) -> str:
-        return self.title
-
-    def __lt__(self, other: object) -> bool:
-        return self.title < str(other)
+def is_zip(file: File) -> bool:
+    """Tell an archive by its ending or, for a file object that has none, by its contents."""
+    if file.suffix or isinstance(file, Path):
+        return file.suffix.lower() == ".zip"
+    try:
+        with zipfile.ZipFile(file.open()) as archive:
+            return _OF_WORKBOOKS.isdisjoint(archive.namelist())
+    except _DAMAGE:
+        return False
 
 
-File = Path | Packed
-
-
-def list_zip(path: Path, encoding: str | None) -> dict[PurePosixPath, Packed]:
+def list_zip(path: File, encoding: str | None) -> dict[str, Packed]:
     """Give each file in an archive by its path there. ``encoding`` is that of unmarked names."""
     try:
         archive = zipfile.ZipFile(path if isinstance(path, Path) else path.open("rb"))
     except _DAMAGE as error:
         raise InputError(f"{path} is not a zip archive, or is damaged or incomplete.") from error
+    _check_limits(path, archive)
+    files = {}
+    for entry, name in _names(archive, encoding).items():
+        name = name.replace("\\", "/").lstrip("/")
+        if name and not name.endswith("/"):
+            title = f"{path}/{name}"
+            files[name] = Packed(title, partial(_read, archive, entry, title))
+    return files
+
+
+def _check_limits(path: File, archive: zipfile.ZipFile) -> None:
     entries = archive.infolist()
     if len(entries) > MAX_FILES:
         raise InputError(f"{path} holds more than the limit of {MAX_FILES:,} files.")
-    most = max(FREE_BYTES, MAX_RATIO * archive.fp.seek(0, io.SEEK_END) if archive.fp else 0)
+    size = archive.fp.seek(0, io.SEEK_END) if archive.fp else 0
+    most = max(FREE_BYTES, MAX_RATIO * size)
     if sum(entry.file_size for entry in entries) > most:
         raise InputError(f"{path} unpacks to over its limit of {most / 1e9:,.0f} GB.")
     if any(entry.flag_bits & _LOCKED for entry in entries):
@@ -61,19 +60,22 @@ def list_zip(path: Path, encoding: str | None) -> dict[PurePosixPath, Packed]:
     if {entry.compress_type for entry in entries} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
         raise InputError(f"{path} is packed by another method than Deflate. Unpack it first.")
 
-    # macOS and Windows write names in their own encodings, and do not say which.
-    names = {entry: entry.orig_filename for entry in entries}
-    if unmarked := [e for e in entries if not (e.flag_bits & _UTF8 or names[e].isascii())]:
-        raw = "\0".join(names[entry] for entry in unmarked).replace("\n", " ").replace("\0", "\n")
-        decoded = decode(path, raw.encode("cp437"), encoding)[0].split("\n")
-        names.update(zip(unmarked, decoded, strict=False))
-    tidy = {entry: name.replace("\\", "/").lstrip("/") for entry, name in names.items()}
-    titles = {entry: f"{path}/{name}" for entry, name in tidy.items()}
-    return {
-        PurePosixPath(name): Packed(titles[entry], partial(_read, archive, entry, titles[entry]))
-        for entry, name in tidy.items()
-        if name and not name.endswith("/")
-    }
+
+def _names(archive: zipfile.ZipFile, encoding: str | None) -> dict[zipfile.ZipInfo, str]:
+    """Decode the names. macOS writes UTF-8 and Windows its own encoding, and neither says so.
+
+    Names are too short to detect an encoding by, so the bytes that are not UTF-8 stay as they are.
+    """
+    names = {}
+    for entry in archive.infolist():
+        name = entry.orig_filename
+        if not (entry.flag_bits & _UTF8 or name.isascii()):
+            try:
+                name = name.encode("cp437").decode(encoding or "utf-8", "surrogateescape")
+            except LookupError as error:
+                raise InputError(f"There is no text encoding called {encoding!r}.") from error
+        names[entry] = name
+    return names
 
 
 def _read(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, title: str) -> bytes:

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
 _SIGN = "[=+\\-@＝＋－＠]"
 _FORMULA = re.compile(rf"[\t\n]|[\s\0\ufeff]*{_SIGN}")
 # After a separator: a formula, or the cell's end, whose closing quote would open another cell.
 _FORMULA_INSIDE = re.compile(rf'[;|\t\n](?=(?:[^\S\t\n]|[\0\ufeff"])*+(?:{_SIGN}|\Z))')
 _NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
+
+
+Cell = str | float | bool | None
 
 
 class _Columns(NamedTuple):
@@ -25,7 +28,7 @@ class Prediction(_Columns):
     further columns by name, and is not part of the tuple.
     """
 
-    more: Mapping[str, Any] = MappingProxyType({})
+    more: Mapping[str, Cell] = MappingProxyType({})
 
 
 def spare_names(names: Iterable[str], *, taken: Iterable[str]) -> list[str]:
@@ -63,13 +66,38 @@ def write_csv(predictions: Iterable[Prediction], file: TextIO) -> None:
         file.write(",".join([_quoted(_as_text(row.input)), *later]) + "\n")
 
 
-def _later_cell(value: str | float | bool | None) -> str:
+def note_changed_cells(predictions: Iterable[Prediction]) -> list[str]:
+    """Say if :func:`write_csv` has to change any cell, since a changed id would match nothing."""
+    changed = []
+    for row in predictions:
+        later = [cell for cell in [row.label, *row.more.values()] if isinstance(cell, str)]
+        changed += [cell for cell in later if _guarded(cell).count("'") > cell.count("'")]
+        if _as_text(row.input).count("'") > row.input.count("'"):
+            changed.append(row.input)
+    if not changed:
+        return []
+    return [
+        f"So that no spreadsheet runs them as formulas, {len(changed):,} cells such as "
+        f"{changed[0][:40]!r} got an apostrophe. --json gives the exact values."
+    ]
+
+
+def as_dicts(predictions: Iterable[Prediction]) -> list[dict[str, Cell]]:
+    """Give each prediction's columns by name, exactly as they are."""
+    return [{**row._asdict(), **row.more} for row in predictions]
+
+
+def _later_cell(value: Cell) -> str:
     if isinstance(value, str):
-        # A spreadsheet that splits on ; or on tabs honours only the first column's quotes.
-        return _quoted(_FORMULA_INSIDE.sub(r"\g<0>'", _as_text(value)))
+        return _quoted(_guarded(value))
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "" if value is None else f"{value:.4f}"
+
+
+def _guarded(cell: str) -> str:
+    # A spreadsheet that splits on ; or on tabs honours only the first column's quotes.
+    return _FORMULA_INSIDE.sub(r"\g<0>'", _as_text(cell))
 
 
 def _quoted(cell: str) -> str:

@@ -1,52 +1,54 @@
-"""Tell which layout a folder, a zip archive or a table has, and read its labelled examples."""
+"""Read a folder, a zip archive or a table in exactly one format, or ask which is meant."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
 
 from cnnbook.errors import InputError
-from cnnbook.files import folders, layouts, listings, pixel_tables, splits, tables
-from cnnbook.files.archives import File
-from cnnbook.files.columns import Table
-from cnnbook.files.contents import Contents, list_contents
-from cnnbook.files.examples import Example, Examples
-from cnnbook.files.in_memory import as_file
-from cnnbook.files.labels import fold, number_classes
-from cnnbook.files.rows import name_places
+from cnnbook.files import parts
+from cnnbook.files.dataset import Dataset
+from cnnbook.files.formats import FORMATS
+from cnnbook.files.gathering import gather
+from cnnbook.files.in_memory import FileLike, as_file
+from cnnbook.files.labels import fold
+from cnnbook.files.listing import Listing, encoding_question, is_undecoded, list_source
+from cnnbook.files.notes import name_some
+from cnnbook.files.reading import TASKS, Card, Format, Options, Reading
 
-MAX_TEXT_CLASSES = 1_000
-MAX_ROWS_TIMES_CLASSES = 100_000_000
-TABLES = re.compile(r"\.(csv|tsv|xlsx?|ods|jsonl?|ndjson|txt|train|test|valid)", re.I)
-TEXTS = re.compile(r"(\.(txt|text|md|eml|\d+))?", re.I)
-PACKED = re.compile(r"\.(zip|tar|t?gz|bz2|xz|7z|rar|parquet|arrow|npz)", re.I)
-# Files that come with a data set and hold no examples.
-EXTRAS = re.compile(r"readme|licen[cs]e|citation|submission|dataset[-_](info|meta|dict)", re.I)
-NO_CLASS = {"unsup", "unsupervised", "unlabeled", "unlabelled"}
+PACKED = re.compile(r"\.(zip|tar|t?gz|bz2|xz|7z|rar|parquet|arrow|npz)")
 
 
 def read_source(
-    source: Path | str | IO[bytes] | Examples,
+    source: FileLike | Dataset,
     *,
+    format: str | None = None,
+    task: str | None = None,
+    classes: str | None = None,
     split: str | Sequence[str] | None = None,
     text: str | Sequence[str] | None = None,
     label: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
-    card: Any = None,
-) -> Examples:
-    """Read labelled pictures or texts, in any of the layouts that ``cnnbook train`` takes.
+    card: Card | None = None,
+) -> Dataset:
+    """Read labelled pictures or texts, in any of the formats that ``cnnbook train`` takes.
+
+    The options are needed only where the source leaves room for doubt.
 
     Parameters
     ----------
     source
         A folder, a zip archive or a table. The last two can be file objects.
+    format
+        Its format's name, such as ``"folders"`` or ``"yolo"``.
+    task
+        ``"classification"``, ``"detection"`` or ``"segmentation"``.
+    classes
+        In nested folders, whether the classes are the ``"top"`` ones or each ``"leaf"``.
     split
-        The names of the folders to train on and to hold out, as a pair or as ``"TRAIN,TEST"``, or
-        ``"none"`` if the source has no split. Needed only if the names leave room for doubt.
+        The names of the parts to train on and to hold out, as a pair or as ``"TRAIN,TEST"``, or
+        ``"none"`` if the source has no split.
     text, label, encoding, sheet
         As for :func:`cnnbook.files.tables.read_examples`.
     card
@@ -55,239 +57,164 @@ def read_source(
 
     Returns
     -------
-    cnnbook.files.examples.Examples
-        Pass them to ``train_folder`` or ``train_table`` in place of a path.
+    cnnbook.files.dataset.Dataset
+        Pass it to ``train_folder`` or ``train_table`` in place of a path.
 
     Raises
     ------
     ValueError
-        If the layout is unknown or ambiguous. The message names the cause.
+        If the source is in no format, or in several. The message says what was seen, and names the
+        option that settles it.
     """
-    if isinstance(source, Examples):
+    if isinstance(source, Dataset):
         return replace(source, notes=list(source.notes))
-    path = as_file(source, "<file>")
-    if (is_path := isinstance(path, Path)) and not path.exists():
-        raise FileNotFoundError(f"There is no folder or table {path}")
-    reading = _Reading(path, split, text, label, encoding, sheet, card)
-    if (is_path and path.is_dir()) or path.suffix.lower() == ".zip":
-        return reading.gather(reading.folder())
-    _refuse_packed([path])
-    return reading.gather(reading.tables({"": path}, None))
+    _check_choice("format", format, [each.name for each in FORMATS])
+    _check_choice("task", task, TASKS)
+    _check_choice("classes", classes, ["top", "leaf"])
+    file = as_file(source, "<file>")
+    if isinstance(file, Path) and not file.exists():
+        raise FileNotFoundError(f"There is no folder or table {file}")
+    task = task or (card.task if card else None)
+    options = Options(
+        format, task, classes, parts.parse_split(split), text, label, encoding, sheet, card
+    )
+
+    listing = list_source(file, encoding)
+    if listing.is_one_file:
+        _refuse_packed(listing)
+    try:
+        found, reading = _read_one_way(listing, options)
+    except InputError as error:
+        names = (entry.route for entry in [*listing.pictures, *listing.others])
+        if undecoded := next(filter(is_undecoded, names), None):
+            raise encoding_question(file, undecoded) from error
+        raise
+    dataset = gather(found, reading, listing, options)
+    if card is None:
+        dataset.check_trainable()
+    return dataset
 
 
-def _refuse_packed(files: Iterable[File]) -> None:
-    for file in files:
-        if PACKED.fullmatch(file.suffix):
-            raise InputError(f"{file} cannot be read in place. Unpack it, or save it as CSV.")
+def _read_one_way(listing: Listing, options: Options) -> tuple[Format, Reading]:
+    allowed = [each for each in FORMATS if _is_allowed(each, options)]
+    if options.format and not allowed:
+        raise InputError(f"--format {options.format} does not go with the other options.")
+    if options.format:
+        return allowed[0], allowed[0].read(listing, options)
+    matches = _find_matches(allowed, listing, options)
+    if not matches:
+        raise _no_match(listing, options)
+    if len(matches) == 1:
+        (only,) = matches
+        return only, only.read(listing, options)
+    if agreed := _read_if_agreed(list(matches), listing, options):
+        return agreed
+    raise _question(matches, listing)
 
 
-@dataclass
-class _Reading:
-    """The options for one source, and what has been learnt about it so far."""
+def _is_allowed(candidate: Format, options: Options) -> bool:
+    """Tell whether a format is one that all of the given options could be meant for."""
+    wants_texts = options.text or (options.card and options.card.input_kind == "text")
+    faults = [
+        options.format and options.format != candidate.name,
+        options.task and options.task not in candidate.tasks,
+        options.classes and candidate.labels_in != "folders",
+        (options.text or options.label or options.sheet) and candidate.labels_in != "table",
+        wants_texts and candidate.inputs != "text",
+    ]
+    return not any(faults)
 
-    source: Path
-    split: str | Sequence[str] | None
-    text: str | Sequence[str] | None
-    label: str | None
-    encoding: str | None
-    sheet: str | None
-    card: Any
-    notes: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    sides: dict[File, int] = field(default_factory=dict)
-    # For each part of the source's own split: train, val or test.
-    roles: dict[str, str] = field(default_factory=dict)
-    text_column: str | list[str] | None = None
 
-    @property
-    def known(self) -> set[str]:
-        return set(map(fold, self.card.class_names if self.card else []))
+def _find_matches(allowed: list[Format], listing: Listing, options: Options) -> dict[Format, str]:
+    """Give the formats that the source is in and that are not outranked, with their evidence."""
 
-    def folder(self) -> list[Example]:
-        """Take the labels from the sub-folders, or else from tables, or else from the names."""
-        files, self.notes = list_contents(self.source, self.encoding)
-        lists = {route: file for route, file in files.items() if TABLES.fullmatch(route.suffix)}
-        self.sides, problems = folders.read_sides([files[r] for r in files if r not in lists])
-        pictures = {route: file for route, file in files.items() if file in self.sides}
-        texts = {r: files[r] for r in files if TEXTS.fullmatch(r.suffix) and r not in pictures}
-        sheets = {
-            str(route): file for route, file in lists.items() if not EXTRAS.search(route.stem)
-        }
-        if len(sheets) > 20:
-            sheets = {n: file for n, file in sheets.items() if file.suffix not in (".txt", ".json")}
-        # Texts may come with a logo, and pictures with a note on each.
-        if self.text or (sheets and len(pictures) < 3) or len(texts) > 10 * len(pictures):
-            pictures = {}
+    def find(labels_in: str, inputs: str, options: Options) -> dict[Format, str]:
+        asked = [each for each in allowed if (each.labels_in, each.inputs) == (labels_in, inputs)]
+        found = {each: each.find(listing, options) for each in asked}
+        return {each: evidence for each, evidence in found.items() if evidence}
 
-        by_table = self.text or self.label or self.sheet
-        placed = []
-        with suppress(*[InputError] * bool(by_table)):
-            placed = self.place(pictures or texts)
-        learnt = (e for e in placed if self.card or self.roles.get(e.part, "train") == "train")
-        classes = set(map(fold, {example.label for example in learnt})) - {""}
-        if by_table or (len(classes) < 2 and not classes & self.known):
-            if found := self.tables(sheets, list(pictures.values())):
-                # Unless the tables say otherwise, the pictures' folders are the split.
-                parts = {example.input: example.part for example in placed}
-                return [
-                    e if e.part in self.roles else e._replace(part=parts.get(e.input, ""))
-                    for e in found
-                ]
-            if by_table:
-                raise InputError(f"{self.source} has no table for --text, --label or --sheet.")
-            named = list(layouts.named_files(placed))
-            if len(classes := {fold(e.label) for e in named} - {""}) > 1 or classes & self.known:
-                self.notes.append("Took the labels from the files' names.")
-                placed = named
-        if not (found := [example for example in placed if example.label]):
-            _refuse_packed(files.values())
-            split = f"is split into {' and '.join(self.roles)}, but " * bool(self.roles)
-            raise InputError(
-                f"{self.source} {split}needs a sub-folder for each class, a table of labels or "
-                f"names such as cat.1.jpg, and has none. {' '.join(problems[:1])}".strip()
-            )
-        used = {example.input for example in found}
-        strays = {route: file for route, file in (pictures or texts).items() if file not in used}
-        in_a_part = {example.input for example in placed}
-        aside = [r for r in strays if self.roles and r.parent.name and strays[r] not in in_a_part]
-        names = sorted({f"{route.parent}/" for route in aside})
-        self.notes += folders.left_out(names, "as folders that are no part of the split")
-        loose = [strays[route] for route in sorted(strays.keys() - aside)]
-        self.notes += folders.left_out(loose, "for not being in a class")
-        if pictures:
-            self.problems = problems
-            self.notes += folders.left_out(list(lists.values()), "for not being a picture")
-            return found
-        others = [file for route, file in files.items() if route not in texts]
-        self.notes += folders.left_out(others, "for not being a text file")
-        labelled = self.labelled(found)
-        return list(layouts.text_files(labelled, self.encoding, self.notes, self.problems))
+    # Annotations outrank tables, and class folders stand beside either.
+    stated = find("annotations", "picture", options) or find("table", "picture", options)
+    # With labels of their own, train/ and test/ are no classes, even if their split is not wanted.
+    for_folders = replace(options, split=None) if stated and options.split == "none" else options
+    folders = find("folders", "picture", for_folders) | find("folders", "text", for_folders)
+    return (folders | stated) or find("names", "picture", options) or find("table", "text", options)
 
-    def place(self, files: Contents) -> list[Example]:
-        """Give each file the class and the part that its folders' names say, if any."""
-        routes = {file: route.parts[:-1] for route, file in files.items()}
-        name = Path(str(self.source)).resolve().name
-        if fold(name) in self.known and not any(routes.values()):
-            routes = dict.fromkeys(routes, (name,))
-        places, self.roles = splits.place(self.source, set(routes.values()), self.split, self.known)
-        return [
-            Example(file, places[route][0], file, part=places[route][1])
-            for file, route in routes.items()
-            if route in places
-        ]
 
-    def tables(self, files: dict[str, File], pictures: list[File] | None) -> list[Example]:
-        """Read a lone table, or those of a folder that has these pictures in it."""
-        roles = splits.table_roles(list(files), self.split)
-        if roles:
-            others = [file for name, file in files.items() if name not in roles]
-            self.notes += folders.left_out(others, "for being no part of the split")
-            files = {name: files[name] for name in sorted(roles, key=lambda n: roles[n] != "train")}
-        elif len(files) > 1 and not pictures:
-            names = name_places(list(files.values()))
-            raise InputError(f"{self.source} holds several tables. Name one of them: {names}")
-        found: list[Example] = []
-        width = 0
-        for name, file in files.items():
-            try:
-                table = tables.read_table(file, self.text, self.label, self.encoding, self.sheet)
-            except InputError:
-                # Beside pictures there are often notes and settings, which are no tables.
-                if pictures and file.suffix in (".txt", ".json"):
-                    continue
-                raise
-            if roles.get(name, "train") != "train" and len(table.header) < width:
-                self.notes.append(f"Left out {file}, which lacks a column and so has no labels.")
-                continue
-            if pictures and len(table.header) == 1:
-                continue
-            parts = splits.take_split_column(table, self.split, self.label)
-            roles |= splits.roles(parts.values())
-            for example in self.table(table, pictures):
-                width = width or len(table.header)
-                place = example.place or (
-                    f"{file}, row {example.row}" if len(files) > 1 else example.row
-                )
-                found.append(example._replace(place=place, part=parts.get(example.row, name)))
-            self.notes += table.notes if width else []
-        if any(example.part in roles for example in found):
-            self.roles = roles
-        return listings.once_each(found) if found and found[0].input in self.sides else found
+def _read_if_agreed(
+    matches: list[Format], listing: Listing, options: Options
+) -> tuple[Format, Reading] | None:
+    """Read a source whose formats all give the same classes, as folders and a table of them do."""
+    if any(each.tasks != ("classification",) for each in matches):
+        return None
+    try:
+        readings = {each: each.read(listing, options) for each in matches}
+    except InputError:
+        return None
+    first, *others = readings.values()
+    if not all(_agree(first, other) for other in others):
+        return None
 
-    def table(self, table: Table, pictures: list[File] | None) -> Iterator[Example]:
-        if not self.text and (column := pixel_tables.pixel_column(table)) is not None:
-            return layouts.pixel_table(table, column, self.label)
-        wants_texts = self.text or (self.card and self.card.input_kind == "text")
-        nearby = listings.nearby_pictures(table) if pictures is None and not wants_texts else []
-        if listed := listings.find_listed(table, pictures or nearby):
-            if nearby:
-                self.sides, self.problems = folders.read_sides(list(listed[1].values()))
-            files = {cell: file for cell, file in listed[1].items() if file in self.sides}
-            return layouts.listed_files(table, listed[0], files, self.label)
-        if pictures:
-            return iter([])
-        if not wants_texts:
-            listings.refuse_absent(table)
-        usual = self.card and self.card.text_column
-        sources = tables.choose_texts(table, self.text, self.label, usual or self.text_column)
-        self.text_column = self.text_column or tables.text_headers(table, sources, self.text)
-        return layouts.text_table(table, sources, self.label)
+    def is_split(each: Format) -> bool:
+        return parts.is_split({example.part for example in readings[each].examples}, options.split)
 
-    def labelled(self, found: list[Example]) -> list[Example]:
-        """Leave out the examples whose label says that they have none."""
-        classes = defaultdict(set)
-        for part, label in {(example.part, example.label) for example in found}:
-            classes[self.roles.get(part, "train")].add(fold(label))
-        # A test part without labels has one stand-in for them, such as unknown/ or -1.
-        learnt = classes.pop("train", None) or set().union(*classes.values())
-        blind = {role for role, names in classes.items() if len(names) == 1 and not names & learnt}
-        words = NO_CLASS if len(learnt - NO_CLASS) > 1 else set()
-        no_class = {label for label in {e.label for e in found} if fold(label) in words}
-        kept, unlabelled = [], []
-        for example in found:
-            if example.label in no_class or self.roles.get(example.part) in blind:
-                unlabelled.append(example.place)
-            else:
-                kept.append(example)
-        self.notes += folders.left_out(unlabelled, "for having no real label")
-        return kept
+    chosen = next(filter(is_split, matches), matches[0])
+    reading = readings.pop(chosen)
+    for other in readings.values():
+        reading.accounted |= other.accounted.intersection(listing.others)
+        reading.missing += other.missing
+    reading.notes.append("The folders and the table give the same classes.")
+    return chosen, reading
 
-    def gather(self, found: list[Example]) -> Examples:
-        """Number the classes, and apply the source's own split."""
-        if not (found := self.labelled(found)):
-            cause = self.problems[0] if self.problems else "No row has both an example and a label"
-            raise InputError(f"{self.source}: {cause}.")
-        held = splits.held_out({e.part: self.roles.get(e.part, "train") for e in found})
-        if held and self.card:
-            found = [example for example in found if example.part in held]
-            self.notes.append(f"The source has its own split. Scored only {' and '.join(held)}.")
-        elif held:
-            self.notes.append(f"The source has its own split: {' and '.join(held)} is held out.")
-        inputs = [example.input for example in found]
-        labels, class_names, merged = number_classes([example.label for example in found])
-        if isinstance(inputs[0], str):
-            lengths = list(map(len, inputs))
-            most = min(MAX_TEXT_CLASSES, MAX_ROWS_TIMES_CLASSES // len(labels))
-            if len(class_names) > most:
-                raise InputError(
-                    f"{self.source} has {len(class_names):,} different labels, and the limit for "
-                    f"its {len(labels):,} rows is {most:,}. If the wrong column was taken, name "
-                    "the right one with --label."
-                )
-        else:
-            # All the pictures of a table of pixels have one size.
-            first = folders.read_sides(inputs[:1])[0][inputs[0]]
-            lengths = [self.sides.get(picture, first) for picture in inputs]
-        return Examples(
-            inputs,
-            labels,
-            [example.place for example in found],
-            lengths,
-            [example.part in held for example in found],
-            class_names,
-            self.source,
-            self.notes + merged,
-            self.problems,
-            self.text_column,
-            to_train=not self.card,
+
+def _agree(one: Reading, other: Reading) -> bool:
+    """Tell whether two readings sort their common examples alike, under whatever names."""
+    labels = {example.input: fold(str(example.target)) for example in one.examples}
+    pairs = {(labels[e.input], fold(str(e.target))) for e in other.examples if e.input in labels}
+    return 0 < len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
+
+
+def _question(matches: dict[Format, str], listing: Listing) -> InputError:
+    tasks = [task for each in matches for task in each.tasks]
+    if len(set(tasks)) == len(tasks):
+        choices = [f"--task {task}" for task in tasks]
+    else:
+        choices = [f"--format {each.name}" for each in matches]
+    seen = ", or as ".join(matches.values())
+    return InputError(
+        f"{listing.source} could be read as {seen}. Choose with {' or '.join(choices)}."
+    )
+
+
+def _no_match(listing: Listing, options: Options) -> InputError:
+    """Say what the source holds, and what it would need."""
+    plain = Options(split=options.split, encoding=options.encoding)
+    if matches := _find_matches(FORMATS, listing, plain):
+        seen = " and ".join(matches.values())
+        wanted = f"a model of {options.card.input_kind}s" if options.card else "these options"
+        return InputError(
+            f"{listing.source} holds {seen}, which is not for {wanted}. To read it otherwise, name "
+            "a format with --format, such as folders."
         )
+    _refuse_packed(listing)
+    folders = dict.fromkeys("/".join([*picture.folders, ""]) for picture in listing.pictures)
+    where = f" (in {name_some(name or 'its top folder' for name in folders)})" if folders else ""
+    message = (
+        f"{listing.source} holds {len(listing.pictures):,} pictures{where} and "
+        f"{len(listing.others):,} other files, but no labels in a known format. It needs a "
+        "sub-folder for each of at least two classes, a table of labels, names such as cat.1.jpg, "
+        "or annotations. --format names one, and --split none takes every top folder as a class."
+    )
+    problems = [p for entry, p in listing.problems.items() if entry.suffix not in (".txt", ".json")]
+    return InputError(" ".join([message, *problems[:1]]))
+
+
+def _refuse_packed(listing: Listing) -> None:
+    for entry in listing.others:
+        if PACKED.fullmatch(entry.suffix):
+            raise InputError(f"{entry} cannot be read in place. Unpack it, or save it as CSV.")
+
+
+def _check_choice(option: str, value: str | None, choices: Sequence[str]) -> None:
+    if value is not None and value not in choices:
+        raise InputError(f"--{option} must be one of {', '.join(choices)}, not {value!r}.")

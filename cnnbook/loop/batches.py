@@ -16,7 +16,7 @@ Batch = tuple[Nest, Nest]
 class Arrays:
     """Examples in memory. ``at_hand`` holds all of them, and ``spec`` describes a batch."""
 
-    def __init__(self, inputs: Any, targets: Any, batch_size: int):
+    def __init__(self, inputs: Nest, targets: Nest, batch_size: int):
         inputs = tf.nest.map_structure(np.asarray, inputs)
         self.examples, self.batch_size = count_rows(inputs), batch_size
         # A list is either one target for each example, or an array of them for each output.
@@ -95,7 +95,7 @@ class Stream:
 
 
 def batches_of(
-    model: keras.Model, batch_size: int, inputs: Any, labels: Any = None
+    model: keras.Model, batch_size: int, inputs: Nest, labels: Nest = None
 ) -> Arrays | Stream:
     """Wrap arrays with their labels, or a dataset."""
     if isinstance(inputs, Arrays):
@@ -107,13 +107,13 @@ def batches_of(
     return Arrays(inputs, labels, batch_size)
 
 
-def in_order(arrays: Any, batch_size: int) -> Iterator[Any]:
+def in_order(arrays: Nest, batch_size: int) -> Iterator[Nest]:
     """Cut each array in a structure into batches, of which the last may be short."""
     for start in range(0, count_rows(arrays), batch_size):
         yield take(arrays, slice(start, start + batch_size))
 
 
-def count_rows(arrays: Any) -> int:
+def count_rows(arrays: Nest) -> int:
     """Find the number of rows that all the arrays in a structure have."""
     lengths = {len(array) for array in tf.nest.flatten(arrays) if np.ndim(array)}
     if len(lengths) != 1 or lengths == {0}:
@@ -123,6 +123,6 @@ def count_rows(arrays: Any) -> int:
     return lengths.pop()
 
 
-def take(arrays: Any, rows: np.ndarray | slice) -> Any:
+def take(arrays: Nest, rows: np.ndarray | slice) -> Nest:
     """Take the same rows from each array in a structure."""
     return tf.nest.map_structure(lambda array: array[rows], arrays)

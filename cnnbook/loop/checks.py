@@ -2,7 +2,6 @@
 
 import math
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +20,7 @@ def check_counts(**options: int | None) -> None:
             raise ValueError(f"{name} must be a positive whole number, not {value!r}.")
 
 
-def check_classes(labels: Any, shape: tuple[Any, ...]) -> None:
+def check_classes(labels: np.ndarray, shape: tuple) -> None:
     """Raise a ValueError unless there is a class number for each row or pixel of such outputs."""
     advice = "For one-hot labels, pass labels.argmax(axis=-1). For other targets, choose a loss."
     if not one_per_position(labels, shape):
@@ -45,7 +44,7 @@ def check_classes(labels: Any, shape: tuple[Any, ...]) -> None:
         )
 
 
-def one_per_position(labels: Any, shape: tuple[Any, ...]) -> bool:
+def one_per_position(labels: np.ndarray, shape: tuple) -> bool:
     """Tell whether labels are shaped as outputs less their last axis. A mask may keep it, as 1."""
     if not isinstance(labels, np.ndarray) or len(shape) < 2:
         return False

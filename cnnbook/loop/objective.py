@@ -1,16 +1,20 @@
 """A model's loss and metrics on batches of targets, on one replica or on several."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TypeAlias
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from cnnbook.loop.batches import Arrays, Batch, Stream, count_rows, take
+from cnnbook.loop.batches import Arrays, Batch, Nest, Stream, count_rows, take
 from cnnbook.loop.checks import check_classes, one_per_position
 from cnnbook.runtime import onednn
+
+# Keras's own, its name, or a function of the targets and the outputs.
+AnyLoss: TypeAlias = keras.Loss | str | Callable
+AnyMetric: TypeAlias = keras.Metric | str | Callable
 
 
 class Objective:
@@ -30,8 +34,8 @@ class Objective:
         self,
         model: keras.Model,
         sample: Batch,
-        loss: Any,
-        metrics: Any,
+        loss: AnyLoss,
+        metrics: Sequence[AnyMetric] | None,
         *,
         needs_classes: bool,
         any_size: bool = False,
@@ -63,7 +67,9 @@ class Objective:
             check_classes(batch[1], (count_rows(batch[0]), *self.shape))
         return batch
 
-    def score(self, batch: Batch, count: Any, share: Any, *, training: bool) -> tuple[Any, Any]:
+    def score(
+        self, batch: Batch, count: tf.Tensor, share: tf.Tensor, *, training: bool
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         """Run the model and update the metrics, on one replica's ``share`` of a batch.
 
         Returns its part of the batch's loss, and the totals that :meth:`report` takes.
@@ -87,7 +93,7 @@ class Objective:
         examples = tf.cast(count, tf.float32)
         return loss, tf.stack([tf.math.divide_no_nan(loss * examples, share), examples, *counts])
 
-    def report(self, totals: np.ndarray) -> dict[str, Any]:
+    def report(self, totals: np.ndarray) -> dict[str, float]:
         """Give each figure since the last report, from the sum of the totals since then."""
         loss, examples, hits, labels = totals.tolist()
         figures = {"loss": loss / examples}
@@ -101,11 +107,11 @@ class Objective:
 
     def measurer(
         self, data: Arrays | Stream, strategy: tf.distribute.Strategy | None, *, eager: bool = False
-    ) -> Callable[[], dict[str, Any]]:
+    ) -> Callable[[], dict[str, float]]:
         """Make a function that reports on the data, without training or any weight penalties."""
         self.checked(data.at_hand)
 
-        def score(*part: Any) -> tf.Tensor:
+        def score(*part: tf.Tensor) -> tf.Tensor:
             return self.score(*part, training=False)[1]
 
         def eagerly(batch: Batch) -> tf.Tensor:
@@ -117,7 +123,7 @@ class Objective:
             sum((run(self.checked(batch)).numpy() for batch in data.once()), np.zeros(4))
         )
 
-    def _prepared(self, targets: Any, first: tf.Tensor) -> Any:
+    def _prepared(self, targets: Nest, first: tf.Tensor) -> Nest:
         """Make class numbers int32, and other numbers fit the outputs."""
         if self.has_classes:
             return tf.cast(targets, tf.int32)
@@ -156,12 +162,12 @@ def over_replicas(
     return strategy.reduce("sum", strategy.run(on_replica, (batch, size)), axis=None)
 
 
-def _is_builtin(loss_or_metric: Any) -> bool:
+def _is_builtin(loss_or_metric: object) -> bool:
     module = getattr(loss_or_metric, "__module__", None) or ""
     return isinstance(loss_or_metric, str) or module.startswith("keras.")
 
 
-def _part_of_loss(loss: Any, targets: Any, outputs: Any, share: Any) -> tf.Tensor:
+def _part_of_loss(loss: keras.Loss, targets: Nest, outputs: Nest, share: tf.Tensor) -> tf.Tensor:
     """Compute what one replica adds to the batch's loss. The optimiser sums their gradients."""
     value = tf.reduce_mean(tf.cast(loss(targets, outputs), tf.float32))
     reduction = loss.reduction if isinstance(loss, keras.Loss) else None
@@ -174,7 +180,7 @@ def _part_of_loss(loss: Any, targets: Any, outputs: Any, share: Any) -> tf.Tenso
     return value * share
 
 
-def _named_metrics(metrics: Any) -> dict[str, keras.Metric]:
+def _named_metrics(metrics: Sequence[AnyMetric] | None) -> dict[str, keras.Metric]:
     """Give each metric as an object, under its name in the history."""
     named: dict[str, keras.Metric] = {}
     for given in tf.nest.flatten(metrics or []):

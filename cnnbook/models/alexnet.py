@@ -1,9 +1,7 @@
 """AlexNet, the winner of the ImageNet competition of 2012."""
 
-from typing import Any
-
 import keras
-from keras import layers
+from keras import KerasTensor, layers
 
 from cnnbook.models.inception import LocalResponseNormalization
 
@@ -47,7 +45,7 @@ def alexnet(
     return keras.Model(image, dense_head(x, classes), name="alexnet")
 
 
-def dense_head(x: Any, classes: int) -> Any:
+def dense_head(x: KerasTensor, classes: int) -> KerasTensor:
     """Apply AlexNet's three dense layers, which VGG kept, giving logits shaped (batch, classes)."""
     x = layers.Flatten(name="flatten")(x)
     for number in (1, 2):

@@ -1,10 +1,9 @@
 """ConvNeXt-Tiny (Liu and others, 2022)."""
 
 from pathlib import Path
-from typing import Any
 
 import keras
-from keras import layers
+from keras import KerasTensor, layers
 
 from cnnbook.models.imagenet import imagenet_model
 
@@ -24,7 +23,7 @@ def convnext_tiny(
     return imagenet_model("convnext_tiny", convnext_tiny_features, side, classes, weights)
 
 
-def convnext_tiny_features(image: Any) -> Any:
+def convnext_tiny_features(image: KerasTensor) -> KerasTensor:
     """Apply all of ConvNeXt-Tiny except its classifier."""
     x = _norm(layers.Conv2D(96, 4, strides=4, name="stem")(image), "stem_norm")
     for stage, (channels, blocks) in enumerate(CONVNEXT_STAGES):
@@ -36,7 +35,7 @@ def convnext_tiny_features(image: Any) -> Any:
     return _norm(layers.GlobalAveragePooling2D(name="pool")(x), "features")
 
 
-def convnext_block(x: Any, name: str) -> Any:
+def convnext_block(x: KerasTensor, name: str) -> KerasTensor:
     """Filter each channel of ``x``, mix the channels at each position, and add the result to it."""
     channels = x.shape[-1]
     y = layers.DepthwiseConv2D(7, padding="same", name=f"{name}_depthwise")(x)
@@ -51,5 +50,5 @@ def convnext_block(x: Any, name: str) -> Any:
     return layers.Add(name=f"{name}_add")([x, y])
 
 
-def _norm(x: Any, name: str) -> Any:
+def _norm(x: KerasTensor, name: str) -> KerasTensor:
     return layers.LayerNormalization(epsilon=1e-6, name=name)(x)

@@ -1,10 +1,9 @@
 """The head of a one-stage detector that predicts centres and sizes (Zhou and others, 2019)."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import keras
-from keras import layers
+from keras import KerasTensor, layers
 
 from cnnbook.models.unet import conv_block, reduced_features
 
@@ -35,7 +34,7 @@ def detection_head(classes: int, *, channels: Sequence[int] = (192, 384, 768)) -
     return keras.Model(inputs, outputs, name="detection_head")
 
 
-def _answer(x: Any, first_guess: list[int], name: str) -> Any:
+def _answer(x: KerasTensor, first_guess: list[int], name: str) -> KerasTensor:
     bias = keras.initializers.Constant(first_guess)
     return layers.Conv2D(
         len(first_guess), 1, kernel_initializer="zeros", bias_initializer=bias, name=name

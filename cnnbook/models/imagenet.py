@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import keras
 import numpy as np
-from keras import layers
+from keras import KerasTensor, layers
 
 from cnnbook import pretrained
 
 
 def imagenet_model(
     name: str,
-    features: Callable[[Any], Any],
+    features: Callable[[KerasTensor], KerasTensor],
     side: int | None,
     classes: int | None,
     weights: Path | str | None,
@@ -27,7 +26,9 @@ def imagenet_model(
     return model if weights is None else pretrained.load_weights(model, weights)
 
 
-def conv_and_norm(x: Any, filters: int | None, size: int, name: str, *, stride: int = 1) -> Any:
+def conv_and_norm(
+    x: KerasTensor, filters: int | None, size: int, name: str, *, stride: int = 1
+) -> KerasTensor:
     """Apply a convolution (depthwise if ``filters`` is None) and batch normalisation."""
     options = {"strides": stride, "padding": "same", "use_bias": False, "name": name}
     if stride > 1 and size > 1:

@@ -1,10 +1,10 @@
 """Inception modules, and GoogLeNet, which stacks nine of them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import keras
 import tensorflow as tf
-from keras import layers
+from keras import KerasTensor, layers
 
 
 class Widths(NamedTuple):
@@ -31,12 +31,12 @@ GOOGLENET_MODULES = {
 }
 
 
-def conv(x: Any, filters: int, size: int, name: str, *, strides: int = 1) -> Any:
+def conv(x: KerasTensor, filters: int, size: int, name: str, *, strides: int = 1) -> KerasTensor:
     """Apply a convolution with "same" padding and a ReLU."""
     return layers.Conv2D(filters, size, strides, "same", activation="relu", name=name)(x)
 
 
-def inception_module(x: Any, widths: Widths, *, name: str) -> Any:
+def inception_module(x: KerasTensor, widths: Widths, *, name: str) -> KerasTensor:
     """Apply GoogLeNet's module: four branches, with 1×1 convolutions to keep them cheap.
 
     Parameters
@@ -63,7 +63,7 @@ def inception_module(x: Any, widths: Widths, *, name: str) -> Any:
     return layers.Concatenate(name=name)([one, three, five, pool])
 
 
-def naive_inception_module(x: Any, widths: Widths, *, name: str) -> Any:
+def naive_inception_module(x: KerasTensor, widths: Widths, *, name: str) -> KerasTensor:
     """Apply the module without its reductions. Arguments are as for :func:`inception_module`.
 
     Returns
@@ -140,7 +140,7 @@ def googlenet(
     return keras.Model(image, outputs, name="googlenet")
 
 
-def auxiliary_head(x: Any, classes: int, name: str) -> Any:
+def auxiliary_head(x: KerasTensor, classes: int, name: str) -> KerasTensor:
     """Apply one of GoogLeNet's side classifiers, giving logits shaped (batch, classes)."""
     x = layers.AveragePooling2D(5, 3, name=f"{name}_pool")(x)
     x = layers.Flatten(name=f"{name}_flatten")(conv(x, 128, 1, f"{name}_1x1"))
@@ -153,8 +153,8 @@ def auxiliary_head(x: Any, classes: int, name: str) -> Any:
 class LocalResponseNormalization(layers.Layer):
     """Damp each value by the mean square of the five channels around it, as Caffe's model does."""
 
-    def call(self, x: Any) -> Any:
+    def call(self, x: KerasTensor) -> KerasTensor:
         return tf.nn.local_response_normalization(x, depth_radius=2, alpha=1e-4 / 5, beta=0.75)
 
-    def compute_output_shape(self, input_shape: Any) -> Any:
+    def compute_output_shape(self, input_shape: tuple) -> tuple:
         return input_shape

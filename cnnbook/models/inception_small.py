@@ -1,14 +1,14 @@
 """A two-module inception network for small grey images, and a plain network of the same cost."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Literal
 
 import keras
-from keras import layers
+from keras import KerasTensor, layers
 
 from cnnbook.models.inception import Widths, conv, inception_module
 
-Stage = Callable[[Any], Any]
+Stage = Callable[[KerasTensor], KerasTensor]
 Pooling = Literal["max", "average"]
 
 EARLY_WIDTHS = Widths(8, 12, 16, 6, 8, 8)

@@ -1,11 +1,10 @@
 """The architecture, inputs and loss of LeNet-5 (LeCun, Bottou, Bengio and Haffner, 1998)."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import keras
 import numpy as np
-from keras import layers, ops
+from keras import KerasTensor, layers, ops
 
 from cnnbook.models.lenet5_layers import RBF, Subsampling, TableConv2D, fan_in_uniform, scaled_tanh
 
@@ -47,7 +46,7 @@ def lenet5_1998(*, table: Sequence[Sequence[int]] = C3_TABLE) -> keras.Model:
     60000
     """
 
-    def squashed(fan_in: int) -> dict[str, Any]:
+    def squashed(fan_in: int) -> dict[str, object]:
         start = fan_in_uniform(fan_in)
         return {"activation": scaled_tanh, "kernel_initializer": start}
 
@@ -97,7 +96,7 @@ def lenet5_inputs(images: np.ndarray) -> np.ndarray:
 
 
 @keras.saving.register_keras_serializable("cnnbook")
-def lenet5_loss(labels: Any, outputs: Any, *, j: float = 1.0) -> Any:
+def lenet5_loss(labels: KerasTensor, outputs: KerasTensor, *, j: float = 1.0) -> KerasTensor:
     """Compute each example's loss: the right class's distance, plus log(e^−j + Σ e^−distance).
 
     Parameters

@@ -1,17 +1,16 @@
 """The parts of the 1998 LeNet-5 that Keras lacks."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import keras
 import numpy as np
-from keras import ops
+from keras import KerasTensor, ops
 
-Shape = tuple[Any, ...]
+Shape = tuple[int, ...]
 
 
 @keras.saving.register_keras_serializable("cnnbook")
-def scaled_tanh(a: Any) -> Any:
+def scaled_tanh(a: KerasTensor) -> KerasTensor:
     """Squash values with 1.7159·tanh(2a/3), which maps −1 to −1 and 1 to 1."""
     return 1.7159 * ops.tanh(a * (2 / 3))
 
@@ -33,7 +32,7 @@ class Subsampling(keras.Layer):
         self.coefficient = self.add_weight(shape, start, name="coefficient")
         self.bias = self.add_weight(shape, "zeros", name="bias")
 
-    def call(self, maps: Any) -> Any:
+    def call(self, maps: KerasTensor) -> KerasTensor:
         sums = 4 * ops.average_pool(maps, 2)
         return scaled_tanh(sums * self.coefficient + self.bias)
 
@@ -51,7 +50,7 @@ class TableConv2D(keras.Layer):
         For each output map, the numbers of the input maps that feed it.
     """
 
-    def __init__(self, table: Sequence[Sequence[int]], **kwargs: Any) -> None:
+    def __init__(self, table: Sequence[Sequence[int]], **kwargs: object) -> None:
         super().__init__(**kwargs)
         self.table = tuple(tuple(int(source) for source in row) for row in table)
         self.links = np.array([(i, j) for j, row in enumerate(self.table) for i in row])
@@ -63,13 +62,13 @@ class TableConv2D(keras.Layer):
         self.kernels = self.add_weight((len(self.links), 5, 5), start, name="kernels")
         self.bias = self.add_weight((len(self.table),), "zeros", name="bias")
 
-    def call(self, maps: Any) -> Any:
+    def call(self, maps: KerasTensor) -> KerasTensor:
         # One convolution with gaps of zeros is far quicker than one for each map.
         shape = (maps.shape[-1], len(self.table), 5, 5)
         kernel = ops.transpose(ops.scatter(self.links, self.kernels, shape), (2, 3, 0, 1))
         return scaled_tanh(ops.conv(maps, kernel) + self.bias)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> dict[str, object]:
         return {**super().get_config(), "table": self.table}
 
 
@@ -85,7 +84,7 @@ class RBF(keras.Layer):
         The points, shaped (points, features).
     """
 
-    def __init__(self, centres: Any, **kwargs: Any) -> None:
+    def __init__(self, centres: np.ndarray, **kwargs: object) -> None:
         super().__init__(**kwargs)
         self.centres = np.array(centres, "float32")
 
@@ -93,10 +92,10 @@ class RBF(keras.Layer):
         if self.centres.shape[1:] != tuple(input_shape[1:]):
             raise ValueError(f"Centres {self.centres.shape} do not fit inputs {input_shape}.")
 
-    def call(self, features: Any) -> Any:
+    def call(self, features: KerasTensor) -> KerasTensor:
         return ops.sum(ops.square(features[:, None, :] - self.centres), axis=-1)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> dict[str, object]:
         return {**super().get_config(), "centres": self.centres.tolist()}
 
 

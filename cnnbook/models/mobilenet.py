@@ -1,10 +1,9 @@
 """MobileNetV2 (Sandler and others, 2018)."""
 
 from pathlib import Path
-from typing import Any
 
 import keras
-from keras import layers
+from keras import KerasTensor, layers
 
 from cnnbook.models.imagenet import conv_and_norm, imagenet_model
 
@@ -39,7 +38,7 @@ def mobilenet_v2(
     return imagenet_model("mobilenet_v2", mobilenet_v2_features, side, classes, weights)
 
 
-def mobilenet_v2_features(image: Any) -> Any:
+def mobilenet_v2_features(image: KerasTensor) -> KerasTensor:
     """Apply all of MobileNetV2 except its classifier."""
     x = conv_norm(image, 32, 3, "stem", stride=2)
     for stage, (expansion, channels, blocks, stride) in enumerate(MOBILENET_STAGES):
@@ -50,7 +49,9 @@ def mobilenet_v2_features(image: Any) -> Any:
     return layers.GlobalAveragePooling2D(name="features")(x)
 
 
-def inverted_residual(x: Any, expansion: int, channels: int, stride: int, name: str) -> Any:
+def inverted_residual(
+    x: KerasTensor, expansion: int, channels: int, stride: int, name: str
+) -> KerasTensor:
     """Widen ``x`` by ``expansion``, filter each channel, and narrow it to ``channels``."""
     y = x
     if expansion > 1:
@@ -63,8 +64,8 @@ def inverted_residual(x: Any, expansion: int, channels: int, stride: int, name: 
 
 
 def conv_norm(
-    x: Any, filters: int | None, size: int, name: str, *, stride: int = 1, relu: bool = True
-) -> Any:
+    x: KerasTensor, filters: int | None, size: int, name: str, *, stride: int = 1, relu: bool = True
+) -> KerasTensor:
     """Apply a convolution (depthwise if ``filters`` is None), batch normalisation and ReLU6."""
     x = conv_and_norm(x, filters, size, name, stride=stride)
     return layers.ReLU(6, name=f"{name}_relu")(x) if relu else x

@@ -1,11 +1,10 @@
 """Naive Bayes, with a convolution that decides how much each word counts where it stands."""
 
 from collections.abc import Callable
-from typing import Any
 
 import keras
 import numpy as np
-from keras import layers, ops
+from keras import KerasTensor, layers, ops
 
 # The n-grams that end at each word, as listed in cnnbook.text.NGRAM_KINDS.
 KINDS = 6
@@ -67,8 +66,11 @@ def evidence_cnn(
 
 
 def evidence(
-    counts: Any, per_share: Callable[[Any], Any], shares: Any, own_label: Any
-) -> tuple[Any, Any]:
+    counts: KerasTensor,
+    per_share: Callable[[KerasTensor], KerasTensor],
+    shares: KerasTensor,
+    own_label: KerasTensor,
+) -> tuple[KerasTensor, KerasTensor]:
     """Turn n-grams' counts into log-count ratios, and describe each word without favouring a class.
 
     The counts and ratios are shaped (batch, words, kinds, classes), and the descriptions

@@ -1,10 +1,9 @@
 """ResNet-18 (He and others, 2016)."""
 
 from pathlib import Path
-from typing import Any
 
 import keras
-from keras import layers
+from keras import KerasTensor, layers
 
 from cnnbook.models.imagenet import conv_and_norm, imagenet_model
 
@@ -20,7 +19,7 @@ def resnet18(
     return imagenet_model("resnet18", resnet18_features, side, classes, weights)
 
 
-def resnet18_features(image: Any) -> Any:
+def resnet18_features(image: KerasTensor) -> KerasTensor:
     """Apply all of ResNet-18 except its classifier."""
     x = layers.ReLU(name="stem_relu")(conv_and_norm(image, 64, 7, "stem", stride=2))
     # After a ReLU no value is negative, so zeros at the border never change a maximum.
@@ -32,7 +31,7 @@ def resnet18_features(image: Any) -> Any:
     return layers.GlobalAveragePooling2D(name="features")(x)
 
 
-def residual_block(x: Any, channels: int, stride: int, name: str) -> Any:
+def residual_block(x: KerasTensor, channels: int, stride: int, name: str) -> KerasTensor:
     """Add two 3×3 convolutions of ``x`` to ``x``, which is projected if its shape must change."""
     y = conv_and_norm(x, channels, 3, f"{name}_conv1", stride=stride)
     y = conv_and_norm(layers.ReLU(name=f"{name}_conv1_relu")(y), channels, 3, f"{name}_conv2")

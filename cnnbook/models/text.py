@@ -1,17 +1,16 @@
 """Convolutions over words: one network for sentences and one for documents."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import keras
-from keras import layers, ops
+from keras import KerasTensor, layers, ops
 
 
 @keras.saving.register_keras_serializable("cnnbook")
 class WordVectors(layers.Embedding):
     """An embedding in which padding, word 0, is always a vector of zeros."""
 
-    def call(self, ids: Any) -> Any:
+    def call(self, ids: KerasTensor) -> KerasTensor:
         return super().call(ids) * ops.cast(ids != 0, self.compute_dtype)[..., None]
 
 
@@ -19,7 +18,7 @@ class WordVectors(layers.Embedding):
 class IsWord(keras.Layer):
     """Give 1 for a word and 0 for padding: (..., words, dimensions) to (..., words, 1)."""
 
-    def call(self, vectors: Any) -> Any:
+    def call(self, vectors: KerasTensor) -> KerasTensor:
         return ops.cast(ops.any(vectors != 0, axis=-1, keepdims=True), vectors.dtype)
 
 
@@ -31,7 +30,7 @@ class MaxOverWords(keras.Layer):
     (..., filters). A text too short for any window gives zeros.
     """
 
-    def call(self, responses: Any, is_word: Any) -> Any:
+    def call(self, responses: KerasTensor, is_word: KerasTensor) -> KerasTensor:
         # Padding comes last, so a window is clear of it if the window's last word is real.
         clear = is_word[..., -ops.shape(responses)[-2] :, :]
         return ops.relu(ops.max(responses * clear, axis=-2))

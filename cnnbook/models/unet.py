@@ -1,10 +1,9 @@
 """A small U-Net (Ronneberger and others, 2015), and its decoder for a pretrained encoder."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import keras
-from keras import layers
+from keras import KerasTensor, layers
 
 
 def unet(classes: int, *, side: int | None = None, skips: bool = True) -> keras.Model:
@@ -50,7 +49,7 @@ def unet_decoder(
     return keras.Model(inputs, logits, name="unet_decoder")
 
 
-def _decode(maps: list[Any], skips: bool) -> Any:
+def _decode(maps: list[KerasTensor], skips: bool) -> KerasTensor:
     x = maps[-1]
     for skip in reversed(maps[:-1]):
         filters = skip.shape[-1]
@@ -61,13 +60,13 @@ def _decode(maps: list[Any], skips: bool) -> Any:
     return x
 
 
-def conv_block(x: Any, filters: int, size: int = 3) -> Any:
+def conv_block(x: KerasTensor, filters: int, size: int = 3) -> KerasTensor:
     """Apply a convolution, batch norm and ReLU."""
     x = layers.Conv2D(filters, size, padding="same", use_bias=False)(x)
     return layers.ReLU()(layers.BatchNormalization(momentum=0.9)(x))
 
 
-def reduced_features(x: Any, filters: int, *, dropout: float) -> Any:
+def reduced_features(x: KerasTensor, filters: int, *, dropout: float) -> KerasTensor:
     """Normalise a frozen backbone's feature maps, drop some, and mix them into ``filters``."""
     # A pretrained network's channels differ in scale by a factor of hundreds.
     x = layers.BatchNormalization(momentum=0.9, center=False, scale=False)(x)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -22,6 +22,8 @@ from cnnbook.plots.style import BLUE, GREEN, GREY, ORANGE
 # Keras is imported late, so that the other plots work without TensorFlow.
 if TYPE_CHECKING:
     import keras
+
+    from cnnbook.analysis.tracing import Call
 
 # Lengths are in points, as Graphviz gives them.
 INCH = 72
@@ -75,7 +77,7 @@ def model_graph(
     return figure
 
 
-def _nodes(model: keras.Model, input_shape: tuple[int | None, ...] | None) -> list[Any]:
+def _nodes(model: keras.Model, input_shape: tuple[int | None, ...] | None) -> list[Call]:
     """List a call for each input, and then the calls that the model itself makes, in order."""
     import keras
 
@@ -97,7 +99,7 @@ def _nodes(model: keras.Model, input_shape: tuple[int | None, ...] | None) -> li
     return starts + [call for name, call in calls.items() if "/" not in name]
 
 
-def _label(node: Any, *, narrow: bool) -> list[Line]:
+def _label(node: Call, *, narrow: bool) -> list[Line]:
     layer = node.operation
     kind = type(layer).__name__ if node.inputs else "Input"
     window = getattr(layer, "kernel_size", None) or getattr(layer, "pool_size", None)
@@ -112,7 +114,7 @@ def _label(node: Any, *, narrow: bool) -> list[Line]:
     return [(line, "bold") for line in name] + [(line, "normal") for line in details]
 
 
-def _colour(node: Any) -> str:
+def _colour(node: Call) -> str:
     if not node.inputs:
         return GREEN
     if getattr(node.operation, "weights", None):
@@ -139,7 +141,7 @@ def _lay_out(arrows: list[tuple[int, int]], labels: list[list[Line]]) -> pygraph
     return graph
 
 
-def _draw_box(place: Any, label: list[Line], colour: str, ax: Axes) -> None:
+def _draw_box(place: dict[str, str], label: list[Line], colour: str, ax: Axes) -> None:
     x, y = map(float, place["pos"].split(","))
     width, height = float(place["width"]) * INCH, float(place["height"]) * INCH
     box = FancyBboxPatch(

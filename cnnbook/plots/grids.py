@@ -79,7 +79,7 @@ def gallery(
     rows = -(-len(images) // columns)
     side = min(7.2 / columns, 1.5)
     lines = 0 if captions is None else max(str(caption).count("\n") + 1 for caption in captions)
-    size = (side * columns, rows * (side + 0.18 * lines) + 0.35 * bool(title))
+    size = (side * columns, rows * (side + 0.18 * lines) + (0.35 if title else 0))
     figure, axes = plt.subplots(rows, columns, figsize=size, squeeze=False)
     largest = max(float(np.abs(image).max()) for image in images)
     lowest = -largest if signed else min(float(np.min(image)) for image in images)

@@ -125,7 +125,7 @@ def _table(
     labels: Sequence[str], captions: Sequence[object] | np.ndarray, aspect: float, title: str
 ) -> tuple[Figure, np.ndarray]:
     side = min(6.8 / len(captions), 1.7)
-    size = (side * len(captions) + 0.4, side * aspect * len(labels) + 0.35 + 0.35 * bool(title))
+    size = (side * len(captions) + 0.4, side * aspect * len(labels) + 0.35 + (0.35 if title else 0))
     figure, axes = plt.subplots(len(labels), len(captions), figsize=size, squeeze=False)
     for ax in axes.flat:
         frame(ax)

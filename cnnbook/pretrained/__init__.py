@@ -9,7 +9,7 @@ import re
 import sys
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from safetensors import SafetensorError
@@ -141,7 +141,7 @@ def load_weights(model: keras.Model, path: Path | str | None = None) -> keras.Mo
 
 def _match(
     model: keras.Model, row: Checkpoint, arrays: dict[str, np.ndarray]
-) -> list[tuple[Any, np.ndarray]]:
+) -> list[tuple[keras.Variable, np.ndarray]]:
     """Pair each weight with its array, and make sure that no part of the network is left over."""
     pairs = {}
     for layer in model.layers:

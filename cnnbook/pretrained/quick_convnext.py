@@ -6,10 +6,9 @@ model would take longer than running it on hundreds of pictures. The features di
 ``models.backbone("convnext_tiny")`` by a few percent of their length.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import product
-from typing import Any
 
 import flatbuffers
 import numpy as np
@@ -72,8 +71,8 @@ class _Graph:
 
     def __init__(self, arrays: dict[str, np.ndarray]) -> None:
         self.arrays = {name: array.astype("float32", copy=False) for name, array in arrays.items()}
-        self.tensors: list[Any] = []
-        self.operators: list[Any] = []
+        self.tensors: list[schema.TensorT] = []
+        self.operators: list[schema.OperatorT] = []
         self.codes: list[int] = []
         self.buffers = [schema.BufferT()]
 
@@ -88,7 +87,7 @@ class _Graph:
         # LiteRT has quick code for up to 25 taps, so the 49 are split into four dilated kernels.
         kernel, bias = self._weights(name)
         kernel = kernel.transpose(1, 2, 3, 0)
-        options: dict[str, Any] = {"strideH": 1, "strideW": 1, "depthMultiplier": 1}
+        options: dict = {"strideH": 1, "strideW": 1, "depthMultiplier": 1}
         options |= {"dilationHFactor": 2, "dilationWFactor": 2, "padding": schema.Padding.SAME}
         parts = [
             self.op("DEPTHWISE_CONV_2D", x, kernel[:, row::2, column::2], bias / 4, **options)
@@ -96,7 +95,7 @@ class _Graph:
         ]
         return reduce(lambda total, part: self.op("ADD", total, part), parts)
 
-    def dense(self, x: int, name: str, factors: Any = 1) -> int:
+    def dense(self, x: int, name: str, factors: np.ndarray | float = 1) -> int:
         """Apply a dense layer times ``factors``. LiteRT rounds its input to 8 bits as it runs."""
         kernel, bias = self._weights(name)
         steps = np.maximum(abs(kernel).max(axis=1), 1e-12) / 127
@@ -120,7 +119,14 @@ class _Graph:
         shape = [1 if axis in axes else size for axis, size in enumerate(self.tensors[x].shape)]
         return self.op("MEAN", x, np.array(axes, "int32"), shape=shape, keepDims=True)
 
-    def op(self, name: str, x: int, *others: Any, shape: Any = None, **options: Any) -> int:
+    def op(
+        self,
+        name: str,
+        x: int,
+        *others: int | np.ndarray,
+        shape: Sequence[int] | None = None,
+        **options: object,
+    ) -> int:
         """Add an op on tensors and arrays. Without a ``shape``, its output has that of ``x``."""
         inputs = [x, *(each if isinstance(each, int) else self.constant(each) for each in others)]
         output = self.tensor(shape or self.tensors[x].shape)
@@ -133,7 +139,7 @@ class _Graph:
         self.operators.append(operator)
         return output
 
-    def tensor(self, shape: Any, **fields: Any) -> int:
+    def tensor(self, shape: Sequence[int], **fields: object) -> int:
         self.tensors.append(schema.TensorT(list(shape), name=str(len(self.tensors)), **fields))
         return len(self.tensors) - 1
 

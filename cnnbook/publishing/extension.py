@@ -5,13 +5,15 @@ import os
 from pathlib import Path
 from typing import Any
 
+from sphinx.application import Sphinx
+
 from cnnbook.publishing.repository import Repository
 
 # Jupyter Book runs in another process, and takes no settings on its command line.
 VARIABLE = "CNNBOOK_REPOSITORY"
 
 
-def setup(app: Any) -> dict[str, bool]:
+def setup(app: Sphinx) -> dict[str, bool]:
     # After the theme has made its own buttons.
     app.connect("html-page-context", _add_buttons, priority=900)
     app.connect("build-finished", _write_notebooks)
@@ -22,7 +24,9 @@ def _repository() -> Repository | None:
     return Repository(*json.loads(text)) if (text := os.environ.get(VARIABLE)) else None
 
 
-def _add_buttons(app: Any, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+def _add_buttons(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], tree: object
+) -> None:
     if not (tree and (repository := _repository())):
         return
     path = page + context["page_source_suffix"]
@@ -41,7 +45,7 @@ def _link(url: str, text: str, icon: str, label: str) -> dict[str, str]:
     return {"type": "link", "url": url, "text": text, "icon": icon, "label": label}
 
 
-def _write_notebooks(app: Any, error: Exception | None) -> None:
+def _write_notebooks(app: Sphinx, error: Exception | None) -> None:
     repository = _repository()
     for page in [] if error else app.env.found_docs:
         source = Path(app.env.doc2path(page))

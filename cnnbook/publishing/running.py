@@ -5,15 +5,19 @@ import re
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from cnnbook.errors import InputError
 from cnnbook.files.atomic import replacing
 
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
+if TYPE_CHECKING:
+    from nbclient import NotebookClient
+    from nbformat import NotebookNode
 
-def needs_weights(cell: Any) -> bool:
+
+def needs_weights(cell: "NotebookNode") -> bool:
     """Say whether a cell needs pretrained weights, or something that was made from them."""
     return "needs-weights" in cell.metadata.get("tags", [])
 
@@ -75,7 +79,7 @@ def execute(path: Path) -> int:
     return len(skipped)
 
 
-def _run_stoppably(client: Any, folder: Path) -> None:
+def _run_stoppably(client: "NotebookClient", folder: Path) -> None:
     # In the main thread, nbclient would take Ctrl-C for itself, and then trip over its dead kernel.
     with ThreadPoolExecutor(1) as pool:
         run = pool.submit(client.execute, cwd=folder, cleanup_kc=True)
@@ -89,7 +93,7 @@ def _run_stoppably(client: Any, folder: Path) -> None:
     run.result()
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path) -> "NotebookNode":
     import nbformat
 
     try:

@@ -22,7 +22,7 @@ CONVOLUTIONS = (layers.Conv1D, layers.Conv2D, layers.SeparableConv1D, layers.Sep
 
 def in_pairs(function: Callable[..., Nest], inputs: Nest, *args: object, **kwargs: object) -> Nest:
     """Call a function of a batch. A lone example is doubled, and the first result is returned."""
-    if not (_is_alone(inputs) and _is_in_use()):
+    if not (_is_alone(inputs) and is_in_use()):
         return function(inputs, *args, **kwargs)
     doubled = tf.nest.map_structure(lambda part: tf.concat([part, part], axis=0), inputs)
     return tf.nest.map_structure(lambda part: part[:1], function(doubled, *args, **kwargs))
@@ -58,7 +58,8 @@ def _is_alone(arrays: Nest, axis: int = 0) -> bool:
 
 
 @cache
-def _is_in_use() -> bool:
+def is_in_use() -> bool:
+    """Tell whether oneDNN does the convolutions."""
     switched_on = os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1"
     return switched_on and not tf.config.get_visible_devices("GPU")
 

@@ -1,74 +1,30 @@
 """The saved-model format: an ordinary ``.keras`` archive with one more entry, ``cnnbook.json``.
 
-The model scales its own input, so it needs nothing from outside the file.
+The card in that entry says how to prepare an input, so the model needs nothing from outside.
 """
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING
 
 from cnnbook import runtime
 from cnnbook.errors import InputError
 from cnnbook.files.atomic import drafting, replacing
+from cnnbook.saving.card import Card, card_as_json, card_from_json, damaged
 
 # Keras and NumPy are imported late, so that --help and the refusal of a bad path need no wait.
 if TYPE_CHECKING:
     import keras
 
-FORMAT_VERSION = 2
-INPUT_KINDS = ("digit", "garment", "picture", "text")
 CARD_ENTRY = "cnnbook.json"
 MAX_BYTES = 2_000_000_000
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),  # in the archive
-    *(json.JSONDecodeError, UnicodeError, AttributeError, KeyError, TypeError),  # in the card
-)
-
-
-@dataclass(frozen=True)
-class Card:
-    """What it takes to use a model, beyond its layers and weights.
-
-    Attributes
-    ----------
-    input_kind
-        ``"digit"``: pixels from 0 to 255, white ink on black, shaped (28, 28, 1).
-        ``"garment"``: the same, of a piece of clothing that fills the height or the width.
-        ``"picture"``: RGB pixels from 0 to 255, squeezed to the square that the model takes.
-        ``"text"``: what :func:`cnnbook.text.encode_ngrams` gives.
-    class_names
-        One for each output, in order.
-    vocabulary
-        For a model of text, the n-gram that each id stands for, or its hash (see
-        :func:`cnnbook.text.hash_vocabulary`).
-    text_column
-        For a model of text, the header of the column that it was trained on, or a list of several.
-    familiar
-        For a model of pictures, the ``directions`` near which the features of its training pictures
-        lie, and the largest ``share`` and ``amount`` of another's squared length that they may
-        miss. See :func:`with_unfamiliarity`.
-    """
-
-    input_kind: str
-    class_names: list[str]
-    vocabulary: list[str] | None = None
-    text_column: str | list[str] | None = None
-    familiar: dict[str, Any] | None = field(default=None, repr=False)
-
-    def __post_init__(self) -> None:
-        if self.input_kind not in INPUT_KINDS:
-            kinds = ", ".join(INPUT_KINDS)
-            raise InputError(f"input_kind must be one of {kinds}, not {self.input_kind!r}.")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError)
 
 
 def check_destination(
@@ -97,7 +53,8 @@ def save(
     """
     if not isinstance(path, str | os.PathLike):
         with tempfile.TemporaryDirectory() as folder:
-            save(model, card, draft := Path(folder, "model.keras"))
+            draft = Path(folder, "model.keras")
+            save(model, card, draft)
             path.write(draft.read_bytes())
         return
     path = Path(path)
@@ -109,42 +66,40 @@ def save(
             archive.writestr(CARD_ENTRY, card_as_json(card))
 
 
-def card_as_json(card: Card) -> str:
-    # json.dumps writes ASCII, so the locale of the writer and the reader cannot matter.
-    return json.dumps({"format_version": FORMAT_VERSION, **vars(card)})
-
-
-def card_from_json(text: str | bytes, path: Path | str) -> Card:
-    with _refusing_damage(path):
-        fields = dict(json.loads(text).items())
-        version = fields.pop("format_version")
-        if version > FORMAT_VERSION:
-            raise InputError(f"{path} has format version {version}. Upgrade cnnbook to read it.")
-        card = Card(**fields)
-        if isinstance(card.class_names, str) or len(card.class_names) < 1:
-            raise TypeError("A card needs a list of class names.")
-    return card
+def kind_of_file(path: Path | str) -> str:
+    """Tell a model's file by its first bytes, as ``"ONNX"``, ``"LiteRT"`` or else ``"Keras"``."""
+    if not Path(path).is_file():
+        raise FileNotFoundError(f"There is no model file {path}")
+    with Path(path).open("rb") as file:
+        start = file.read(8)
+    if start.startswith(b"\x08"):  # the first field of an ONNX model
+        return "ONNX"
+    return "LiteRT" if start.endswith(b"TFL3") else "Keras"
 
 
 def read_card(path: Path | str) -> Card:
-    """Check a file that :func:`save` wrote and read its card, without importing Keras."""
-    if not Path(path).is_file():
-        raise FileNotFoundError(f"There is no model file {path}")
-    with _refusing_damage(path), zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
-            raise InputError(f"{path} unpacks to over the limit of {MAX_BYTES // 10**9} GB.")
-        card = card_from_json(archive.read(CARD_ENTRY), path)
-        if damaged := archive.testzip():
-            raise InputError(f"{path} is damaged: its {damaged} fails its checksum.")
+    """Check a ``.keras`` or ``.tflite`` file and read its card, without importing Keras."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+                raise InputError(f"{path} unpacks to over the limit of {MAX_BYTES // 10**9} GB.")
+            card = card_from_json(archive.read(CARD_ENTRY), path)
+            if entry := archive.testzip():
+                raise InputError(f"{path} is damaged: its {entry} fails its checksum.")
+    except _DAMAGE as error:
+        raise damaged(path) from error
     return card
 
 
-@contextmanager
-def _refusing_damage(path: Path | str) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        raise InputError(f"{path} is not a model that cnnbook saved, or is damaged.") from error
+def read_keras_card(path: Path | str) -> Card:
+    """Do as :func:`read_card` does, for a step that needs the Keras model itself."""
+    kind = kind_of_file(path)
+    if kind != "Keras":
+        raise InputError(
+            f"{path} is an export for {kind}, which only predict runs. Give the .keras file that "
+            "it was made from."
+        )
+    return read_card(path)
 
 
 def load(path: Path | str | IO[bytes]) -> tuple[keras.Model, Card]:
@@ -152,7 +107,7 @@ def load(path: Path | str | IO[bytes]) -> tuple[keras.Model, Card]:
     from cnnbook.files.in_memory import on_disk
 
     with on_disk(path, "model.keras") as file:
-        card = read_card(file)
+        card = read_keras_card(file)
         return load_model(file, card), card
 
 
@@ -169,15 +124,16 @@ def load_model(path: Path | str, card: Card | None = None) -> keras.Model:
     try:
         with newer_keras.readable(Path(path).absolute()) as file:
             model = keras.saving.load_model(file, compile=False, safe_mode=True)
-    except (*_DAMAGE, ValueError, OSError) as error:
-        if custom := re.search(r"Could not locate \w+ '(\w+)'|`(Lambda)`", str(error)):
-            name = custom[1] or custom[2]
-            raise InputError(f"{path} uses {name}, whose code is not part of Keras.") from error
-        cause = str(error).strip().partition("\n")[0][:300]
-        raise InputError(f"{path} is not a model that Keras saved as .keras: {cause}") from error
+    except (*_DAMAGE, AttributeError, OSError, TypeError, ValueError) as error:
+        raise _loading_error(path, error) from error
     if card is not None:
         _check_fit(model, card, path)
     return model
+
+
+def output_names(card: Card) -> tuple[str, ...]:
+    """Name the outputs of the model that :func:`with_unfamiliarity` gives."""
+    return (*card.outputs, "unfamiliarity") if card.familiar else card.outputs
 
 
 def with_unfamiliarity(model: keras.Model, card: Card) -> keras.Model:
@@ -215,6 +171,20 @@ def without_last_layer(model: keras.Model) -> keras.Model:
     return keras.Model(pixels, features)
 
 
+def _loading_error(path: Path | str, error: Exception) -> Exception:
+    if isinstance(error, OSError) and error.errno:
+        # The system refused something, so the file may well be sound.
+        return OSError(
+            f"Cannot load {path}: {error.strerror}. Loading may write to the temporary folder, "
+            "which TMPDIR can move."
+        )
+    if custom := re.search(r"Could not locate \w+ '(\w+)'|`(Lambda)`", str(error)):
+        return InputError(f"{path} uses {custom[1] or custom[2]}, whose code is not part of Keras.")
+    cause = str(error).strip().partition("\n")[0][:300]
+    return InputError(f"{path} is not a model that Keras saved as .keras: {cause}")
+
+
 def _check_fit(model: keras.Model, card: Card, path: Path | str) -> None:
-    if (names := len(card.class_names)) != (outputs := model.outputs[0].shape[-1]):
+    names, outputs = len(card.class_names), model.outputs[0].shape[-1]
+    if names != outputs:
         raise InputError(f"{path}: there are {names} class names for {outputs} outputs.")

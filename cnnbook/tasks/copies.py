@@ -36,14 +36,21 @@ def copy_groups(
     sizes = Counter(label for label, _ in members)
     uniform: set[int] = set()
     for pairs in evidence:
-        ends = np.concatenate([pairs, np.column_stack([groups, np.arange(len(groups))])]).T
-        links = coo_array((np.ones(ends.shape[1]), ends), shape=(len(groups),) * 2)
-        alike = first_rows(connected_components(links, directed=False)[1].tolist())
+        alike = _joined(groups, pairs)
         shares = Counter((label, alike[row]) for label, row in members)
         crowds = [key for key, count in shares.items() if count > max(CROWD * sizes[key[0]], 1)]
         groups = np.where(np.isin(alike, [group for _, group in crowds]), groups, alike)
         uniform.update(label for label, _ in crowds)
     return groups, sorted(uniform)
+
+
+def _joined(groups: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Merge the groups of each pair of rows. A group is known by its first row."""
+    rows = np.arange(len(groups))
+    ends = np.concatenate([pairs, np.column_stack([groups, rows])]).T
+    links = coo_array((np.ones(ends.shape[1]), ends), shape=(len(rows), len(rows)))
+    _, components = connected_components(links, directed=False)
+    return first_rows(components.tolist())
 
 
 def first_rows(keys: Sequence[Hashable]) -> np.ndarray:

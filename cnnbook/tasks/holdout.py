@@ -1,16 +1,21 @@
 """How a model does on the examples that were held out of its training."""
 
+from __future__ import annotations
+
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from sklearn.metrics import precision_recall_fscore_support
 
 from cnnbook.files.atomic import replacing
 from cnnbook.saving import Card, check_destination
 from cnnbook.tasks.review import Finding, Review
+
+if TYPE_CHECKING:
+    import keras
 
 BASELINES = {"majority": "always the commonest class", "tfidf": "TF-IDF, logistic regression"}
 
@@ -47,9 +52,14 @@ class Result:
         The mean of the classes' recalls, in which a rare class counts as much as a common one.
     accuracy_interval
         Wilson's 95% interval for the accuracy. Copies count as one example.
+    copies, accuracy_without_copies
+        How many held-out examples are near copies of training ones, as they can be in a source's
+        own split, and the accuracy on the others. That is None if there are no others.
+    advice
+        Those of the notes that say how to read or to improve the scores.
     """
 
-    model: Any
+    model: keras.Model
     card: Card
     accuracy: float
     seconds: float
@@ -58,7 +68,11 @@ class Result:
     notes: list[str]
     balanced_accuracy: float
     accuracy_interval: tuple[float, float]
-    review: Review = field(default=None, repr=False, compare=False)  # type: ignore[assignment]
+    review: Review = field(repr=False, compare=False)
+    copies: int
+    accuracy_without_copies: float | None
+    advice: list[str]
+    page: Callable[[Result], str] = field(repr=False, compare=False)
 
     @property
     def mistakes(self) -> list[Finding]:
@@ -79,19 +93,19 @@ class Result:
 
         An existing file is replaced only if ``force`` is true.
         """
-        from cnnbook.tasks import report
-
         check_destination(Path(path), force=force, endings=(".html",))
-        page = report.page(self, self.review)
+        page = self.page(self)
         with replacing(Path(path)) as draft:
             draft.write_text(page, encoding="utf-8", errors="backslashreplace")
 
-    def as_dict(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, object]:
         """Give everything but the model and its card, ready for JSON."""
         return {
             "accuracy": self.accuracy,
             "accuracy_interval": list(self.accuracy_interval),
             "balanced_accuracy": self.balanced_accuracy,
+            "copies": self.copies,
+            "accuracy_without_copies": self.accuracy_without_copies,
             "seconds": round(self.seconds, 3),
             "baselines": self.baselines,
             "classes": [row._asdict() for row in self.classes],
@@ -99,65 +113,41 @@ class Result:
         }
 
     def __str__(self) -> str:
-        held_out = sum(row.held_out for row in self.classes)
-        trained = self.classes[0].trained_on is not None
+        sections = [self._score_lines(), self._class_lines(), self.advice]
+        return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+    def _score_lines(self) -> list[str]:
+        count = sum(row.held_out for row in self.classes)
+        examples = "examples" if self.classes[0].trained_on is None else "held-out examples"
         low, high = self.accuracy_interval
         lines = [
-            f"{self.accuracy:6.1%} on {held_out:,} {'held-out ' * trained}examples",
+            f"{self.accuracy:6.1%} on {count:,} {examples}",
             f"{'':6} with a 95% interval of {low:.1%} to {high:.1%}",
-            f"{self.balanced_accuracy:6.1%} balanced accuracy, which counts each class equally",
         ]
-        lines += [f"{value:6.1%} {BASELINES.get(k, k)}" for k, value in self.baselines.items()]
+        if self.accuracy_without_copies is None:
+            lines.append(f"{'':6} but all of them are near copies of training examples")
+        elif self.copies:
+            lines.append(
+                f"{self.accuracy_without_copies:6.1%} without the {self.copies:,} that are near "
+                "copies of training examples"
+            )
+        lines.append(
+            f"{self.balanced_accuracy:6.1%} balanced accuracy, which counts each class equally"
+        )
+        for name, value in self.baselines.items():
+            lines.append(f"{value:6.1%} {BASELINES.get(name, name)}")
+        return lines
+
+    def _class_lines(self) -> list[str]:
         # Names come last, where wide characters cannot push the numbers out of line.
-        lines += [
-            "",
-            f"{'trained on  held out' if trained else '  examples'}  precision  recall  class",
-        ]
+        counts = "  examples" if self.classes[0].trained_on is None else "trained on  held out"
+        lines = [f"{counts}  precision  recall  class"]
         for row in self.classes:
             precision = "-" if row.precision is None else f"{row.precision:.1%}"
             recall = f"{row.recall:.1%}" if row.held_out else "-"
             counts = "".join(f"{n:10,}" for n in (row.trained_on, row.held_out) if n is not None)
             lines.append(f"{counts}{precision:>11}{recall:>8}  {row.name}")
-        return "\n".join(lines)
-
-
-def score(
-    model: Any,
-    card: Card,
-    review: Review,
-    trained_on: np.ndarray | None,
-    baselines: dict[str, float],
-    notes: list[str],
-    seconds: float,
-) -> Result:
-    """Sum up a model's answers. ``trained_on`` are its training labels, if they are known."""
-    names = review.examples.class_names
-    places = {name: place for place, name in enumerate(names)}
-    guesses = np.array([places.get(guess, -1) for guess in review.guesses])
-    truths = np.array(review.examples.labels)[review.rows]
-    accuracy = float(np.mean(guesses == truths))
-    classes = class_results(names, trained_on, truths, guesses)
-    balanced = float(np.mean([row.recall for row in classes if row.held_out]))
-    ends = interval(accuracy, review.groups)
-    return Result(model, card, accuracy, seconds, classes, baselines, notes, balanced, ends, review)
-
-
-def class_results(
-    names: list[str], trained_on: np.ndarray | None, held_out: np.ndarray, guesses: np.ndarray
-) -> list[ClassResult]:
-    """Score each class, from the labels on both sides and the guesses for the held-out side."""
-    precisions, recalls, _, supports = precision_recall_fscore_support(
-        held_out, guesses, labels=range(len(names)), zero_division=np.nan
-    )
-    size = len(names)
-    counts = np.full(size, None) if trained_on is None else np.bincount(trained_on, minlength=size)
-    columns = (
-        a.tolist() for a in (counts, supports.astype(int), precisions, np.nan_to_num(recalls))
-    )
-    return [
-        ClassResult(name, count, support, None if math.isnan(precision) else precision, recall)
-        for name, count, support, precision, recall in zip(names, *columns, strict=True)
-    ]
+        return lines
 
 
 def interval(accuracy: float, groups: np.ndarray) -> tuple[float, float]:

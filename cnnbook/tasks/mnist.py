@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -17,7 +17,7 @@ from cnnbook.augmentation import random_affine
 from cnnbook.errors import InputError
 from cnnbook.hard_examples import HardestFirst
 from cnnbook.optimizers import KernelMuon, warmup_cosine
-from cnnbook.tasks import calibration
+from cnnbook.tasks.classification import calibration
 
 CARD = saving.Card("digit", list("0123456789"))
 FASHION_CARD = saving.Card("garment", list(datasets.FASHION_CLASSES))
@@ -74,7 +74,7 @@ class Preset:
     share: float
     epochs: float
     batch_size: int
-    augment: Callable[[Any], Any] | None = None
+    augment: Callable[[tf.Tensor], tf.Tensor] | None = None
     _: KW_ONLY
     round_share: float = 1
     optimizer: Callable[[int], keras.optimizers.Optimizer] = cosine_muon
@@ -159,14 +159,16 @@ def train_fashion_mnist(preset: str = "fast", *, seed: int = 0, progress: bool =
     return _train(FASHION_PRESETS, preset, datasets.fashion_mnist, seed=seed, progress=progress)
 
 
-def _train(presets: dict[str, Preset], name: str, load: Callable, **options: Any) -> Trained:
+def _train(
+    presets: dict[str, Preset], name: str, load: Callable, *, seed: int, progress: bool
+) -> Trained:
     if name not in presets:
         raise InputError(f"There is no preset {name!r}. Choose from: {', '.join(presets)}")
     train, test = load()
     learn = datasets.Images(train.images[:-VALIDATION], train.labels[:-VALIDATION])
     with cluster.joined():
         start = time.perf_counter()
-        model = fit(presets[name], learn, **options)
+        model = fit(presets[name], learn, seed=seed, progress=progress)
         seconds = time.perf_counter() - start
     logits = scoring.predict(model, train.images[-VALIDATION:, ..., None])
     calibration.scale(model, calibration.factor(logits, train.labels[-VALIDATION:]))

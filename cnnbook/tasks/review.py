@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from cnnbook.files.examples import Examples
+from cnnbook.files.dataset import Dataset
+from cnnbook.files.in_memory import File, Pixels
 
 # A label is in doubt if another class is likelier than not, and this many times as likely as it.
 # Among many classes a wrong label gets far less probability, so the factor grows with them.
@@ -29,8 +30,8 @@ class Finding(NamedTuple):
         The model's probability for its guess.
     """
 
-    place: Any
-    input: Any
+    place: object
+    input: File | Pixels | str
     label: str
     guess: str
     confidence: float
@@ -40,19 +41,24 @@ class Finding(NamedTuple):
 class Review:
     """The scored ``rows`` of the examples, with a guess, a confidence and a group of copies each.
 
-    ``second_opinion`` gives any rows and their probabilities, from models not trained on them.
+    ``unseen_probabilities`` gives rows, and probabilities from models not trained on them.
     """
 
-    examples: Examples
+    examples: Dataset
     rows: np.ndarray
     guesses: list[str]
     confidences: np.ndarray
     groups: np.ndarray
-    second_opinion: Callable[[], tuple[np.ndarray, np.ndarray]]
+    unseen_probabilities: Callable[[], tuple[np.ndarray, np.ndarray]]
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """The class number of every example, scored or not."""
+        return np.array(self.examples.labels)
 
     @cached_property
     def truths(self) -> list[str]:
-        return [self.examples.class_names[self.examples.labels[row]] for row in self.rows]
+        return [self.examples.class_names[label] for label in self.labels[self.rows]]
 
     @cached_property
     def mistakes(self) -> list[Finding]:
@@ -62,16 +68,16 @@ class Review:
 
     @cached_property
     def suspects(self) -> list[Finding]:
-        rows, chances = self.second_opinion()
-        own = chances[np.arange(len(rows)), np.array(self.examples.labels)[rows]]
-        best, names = chances.max(axis=1), self.examples.class_names
+        rows, probabilities = self.unseen_probabilities()
+        own = probabilities[np.arange(len(rows)), self.labels[rows]]
+        best, names = probabilities.max(axis=1), self.examples.class_names
         right = self.rows[np.array(self.guesses) == np.array(self.truths)]
         odds = max(ODDS, len(names) / 2)
         doubted = (best > 0.5) & (best > odds * own) & ~np.isin(rows, right)
         order = (n for n in np.argsort(own / best, kind="stable") if doubted[n])
-        return [self._finding(rows[n], names[chances[n].argmax()], best[n]) for n in order]
+        return [self._finding(rows[n], names[probabilities[n].argmax()], best[n]) for n in order]
 
     def _finding(self, row: int, guess: str, confidence: float) -> Finding:
         examples = self.examples
-        label = examples.class_names[examples.labels[row]]
+        label = examples.class_names[self.labels[row]]
         return Finding(examples.places[row], examples.inputs[row], label, guess, float(confidence))

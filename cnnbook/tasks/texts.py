@@ -3,32 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from cnnbook import runtime
 from cnnbook.errors import InputError
-from cnnbook.files import sources
-from cnnbook.files.examples import Examples
-from cnnbook.files.rows import name_places
+from cnnbook.files.dataset import Dataset
+from cnnbook.files.in_memory import FileLike
+from cnnbook.files.sources import read_source
 from cnnbook.saving import Card
-from cnnbook.tasks import answers
-from cnnbook.tasks.answers import MAX_CHARACTERS
+from cnnbook.tasks import inputs
+from cnnbook.tasks.holdout import Result
+from cnnbook.tasks.registry import task_named
+from cnnbook.tasks.task import Settings
+from cnnbook.tasks.train import train
 
 # What needs TensorFlow is imported late, so that a bad table is refused without the wait.
 if TYPE_CHECKING:
     import keras
 
-    from cnnbook.tasks.holdout import Result
-
 
 def train_table(
-    path: Path | str | IO[Any] | Examples,
+    path: FileLike | Dataset,
     *,
     text: str | Sequence[str] | None = None,
     label: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    task: str | None = None,
+    balance: bool = False,
     seed: int = 0,
     progress: bool = False,
 ) -> Result:
@@ -39,9 +40,11 @@ def train_table(
 
     Parameters
     ----------
-    path, text, label, encoding, sheet
-        As for :func:`cnnbook.files.sources.read_source`, which takes every layout. A table of
-        pictures goes to :func:`cnnbook.tasks.pictures.train_folder`.
+    path, text, label, encoding, sheet, task
+        As for :func:`cnnbook.files.sources.read_source`, which takes every format. A table of
+        pictures is trained on as by :func:`cnnbook.tasks.pictures.train_folder`.
+    balance
+        Answer rare classes as readily as common ones, at some cost in accuracy.
     seed
         Decides the split and the training.
     progress
@@ -52,37 +55,21 @@ def train_table(
     cnnbook.tasks.holdout.Result
         Its model is for :func:`classify_texts`. Its baselines include ``"tfidf"``.
     """
-    examples = sources.read_source(path, text=text, label=label, encoding=encoding, sheet=sheet)
-    if examples.kind == "picture":
-        from cnnbook.tasks.pictures import train_folder
-
-        return train_folder(examples, seed=seed, progress=progress)
-    examples.notes.extend(note_long_texts(examples.lengths, examples.places))
-    texts = [each[:MAX_CHARACTERS] for each in examples.inputs]
-
-    runtime.start_tensorflow()
-    from cnnbook.tasks import text_training, train
-
-    return train.train(lambda: text_training.prepare(examples, texts, seed, progress), seed)
+    dataset = read_source(path, text=text, label=label, encoding=encoding, sheet=sheet, task=task)
+    return train(dataset, Settings(balance=balance, seed=seed, progress=progress))
 
 
 def classify_texts(
     model: keras.Model, card: Card, texts: Sequence[str], *, progress: bool = False
 ) -> list[tuple[str, float | None]]:
     """Give a label and its probability for each text, or ``("blank", None)`` for an empty one."""
-    from cnnbook.tasks import running
+    from cnnbook.tasks import keras_models
 
     if card.vocabulary is None:
         raise InputError("This model has no vocabulary, so it cannot read text.")
     if isinstance(texts, str):
         raise TypeError("Pass a list of texts, not one string.")
-    found = answers.for_texts(running.runner(model), card, texts, progress)
-    return [(answer.label, answer.confidence) for answer in found]
-
-
-def note_long_texts(lengths: Sequence[int], rows: Sequence[Any]) -> list[str]:
-    """Name the rows whose texts are too long to be read to the end."""
-    long = [row for row, length in zip(rows, lengths, strict=True) if length > MAX_CHARACTERS]
-    return (
-        [f"Read only the first {MAX_CHARACTERS:,} characters: {name_places(long)}."] if long else []
-    )
+    runner = keras_models.runner(model, card)
+    outputs = inputs.run_texts(runner, card, inputs.tokenized(texts), progress)
+    answers = [task_named(card.task).decode(own, card) for own in outputs]
+    return [(answer.label, answer.confidence) for answer in answers]

@@ -1,99 +1,51 @@
-"""The one way from examples to a scored model: group the copies, split, fit, score and report."""
+"""The one way from a data set to a scored model: group the copies, split, fit and score."""
 
 import time
-import warnings
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
-import keras
 import numpy as np
-from scipy.special import softmax
-from sklearn.exceptions import ConvergenceWarning
 
-from cnnbook.files.examples import Examples
-from cnnbook.files.rows import name_places
-from cnnbook.saving import Card
-from cnnbook.tasks import copies, holdout, rare_classes, second_opinion, splitting
-from cnnbook.tasks.review import Review
-
-
-class Fitted(NamedTuple):
-    """A trained model, its logits for the held-out rows, and any simpler methods' guesses."""
-
-    model: keras.Model
-    card: Card
-    outputs: np.ndarray
-    baselines: dict[str, np.ndarray]
-    notes: list[str]
+from cnnbook.files.dataset import Dataset
+from cnnbook.files.notes import name_places
+from cnnbook.tasks import copies, seen, splitting
+from cnnbook.tasks.holdout import Result
+from cnnbook.tasks.registry import task_named
+from cnnbook.tasks.task import Settings, Trial
 
 
-class Prepared(NamedTuple):
-    """All that differs between pictures and texts.
+def train(dataset: Dataset, settings: Settings) -> Result:
+    """Train a model, and score it on examples that it has not seen."""
+    task = task_named(dataset.task)
+    prepared = task.prepare(dataset, settings)
+    dataset, strata = prepared.dataset, prepared.strata
+    dataset.check_trainable()
+    groups, uniform = copies.copy_groups(prepared.identities, prepared.evidence, strata)
+    learn, test = splitting.split(dataset, strata, groups, settings.seed)
+    fitted = prepared.fit(learn, test, groups)
+    identities = [prepared.identities[row] for row in learn]
+    card = replace(fitted.card, seen=seen.remember(identities, dataset.kind))
 
-    ``identities`` and ``evidence`` are as for :func:`cnnbook.tasks.copies.copy_groups`. ``fit``
-    takes the rows to train on, the rows to give outputs for, and each row's group of copies.
-    ``features`` are a pretrained network's, if there is one.
-    """
-
-    examples: Examples
-    identities: Sequence[Hashable]
-    evidence: list[np.ndarray]
-    fit: Callable[[np.ndarray, np.ndarray, np.ndarray], Fitted]
-    features: np.ndarray | None = None
-
-
-def train(prepare: Callable[[], Prepared], seed: int) -> holdout.Result:
-    """Train on what ``prepare`` gives, and score the model on examples that it has not seen."""
-    start = time.perf_counter()
-    keras.utils.set_random_seed(seed)
-    examples, identities, evidence, fit, features = prepare()
-    labels = np.array(examples.labels)
-    groups, uniform = copies.copy_groups(identities, evidence, labels)
-    learn, test = splitting.split(examples, groups, seed)
-    # The linear models are stopped early on purpose.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        fitted = fit(learn, test, groups)
-
-    chances = softmax(fitted.outputs, axis=1)
-
-    def ask_again() -> tuple[np.ndarray, np.ndarray]:
-        return np.arange(len(labels)), second_opinion.out_of_fold(examples, groups, features)
-
-    guesses = [examples.class_names[label] for label in chances.argmax(axis=1)]
-    review = Review(examples, test, guesses, chances.max(axis=1), groups[test], ask_again)
-    others = {"majority": np.bincount(labels[learn]).argmax(), **fitted.baselines}
-    baselines = {name: float(np.mean(guessed == labels[test])) for name, guessed in others.items()}
-
-    notes = examples.notes + examples.note_unreadable()
-    notes += _note_copies(examples, groups, test) + fitted.notes
-    for name in (examples.class_names[label] for label in uniform):
+    notes = dataset.all_notes() + _note_copies(dataset, strata, groups) + fitted.notes
+    for name in (dataset.class_names[label] for label in uniform):
         notes.append(f"Most examples of {name!r} are almost the same, so its score may flatter.")
-    if unscored := [name for n, name in enumerate(examples.class_names) if n not in labels[test]]:
-        notes.append(f"Nothing is held out of these classes: {', '.join(unscored)}")
-    if rare_classes.lifts(labels[learn]).any():
-        notes.append("Rare classes were given more weight. Judge by the balanced accuracy.")
-    seconds = time.perf_counter() - start
-    return holdout.score(
-        fitted.model, fitted.card, review, labels[learn], baselines, notes, seconds
-    )
+    trial = Trial(fitted._replace(card=card), dataset, test, groups, learn, prepared.features)
+    return task.score(trial, notes, time.perf_counter() - prepared.started)
 
 
-def _note_copies(examples: Examples, groups: np.ndarray, test: np.ndarray) -> list[str]:
-    def name(rows: Sequence[int]) -> str:
-        return name_places([examples.places[row] for row in rows])
-
+def _note_copies(dataset: Dataset, strata: np.ndarray, groups: np.ndarray) -> list[str]:
     families = defaultdict(list)
     for row, group in enumerate(groups.tolist()):
         families[group].append(row)
     notes = []
-    if repeats := len(groups) - len(families):
+    repeats = len(groups) - len(families)
+    if repeats and not any(dataset.held_out):
         notes.append(
             f"Copies or near copies of another, kept on its side of the split: {repeats:,}"
         )
-    mixed = (rows for rows in families.values() if len({examples.labels[r] for r in rows}) > 1)
-    if torn := [row for rows in mixed for row in rows]:
-        notes.append(f"Kept, though they are alike and have different labels: {name(torn)}")
-    if moved := np.setdiff1d(np.flatnonzero(examples.held_out), test).tolist():
-        notes.append(f"Trained on and not held out, as copies: {name(moved)}")
+    mixed = [rows for rows in families.values() if len(rows) > 1 and len(set(strata[rows])) > 1]
+    if places := [dataset.places[row] for rows in mixed for row in rows]:
+        notes.append(
+            f"Kept, though they are alike and have different labels: {name_places(places)}"
+        )
     return notes

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 from cnnbook.text.tokens import token_lists
 
+# scikit-learn is imported late, since predicting does not need it.
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
 
-def tfidf_baseline(*, min_texts: int = 1) -> Any:
+
+def tfidf_baseline(*, min_texts: int = 1) -> "Pipeline":
     """Build logistic regression on the TF-IDF weights of words and pairs of words.
 
     Parameters

@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 PADDING, UNKNOWN = 0, 1
+# A tensor of word numbers, or a dictionary of tensors.
+Batch = TypeVar("Batch")
 
 # Thai and Lao, Tibetan, Burmese, Khmer, Japanese kana, and Chinese characters.
 _UNSPACED = (
@@ -130,7 +132,7 @@ def encode_documents(
     return ids
 
 
-def trim_padding(batch: Any) -> Any:
+def trim_padding(batch: Batch) -> Batch:
     """Cut a batch to the length of its longest text, which saves convolving most of the padding.
 
     Pass it as ``augment`` to :func:`cnnbook.training.train`. The batch comes from :func:`encode` or

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import pytest
 from keras import layers
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from cnnbook import datasets, saving
 from cnnbook.export import export
@@ -29,6 +29,12 @@ def opened(browser, model, folder):
         page.goto(path.as_uri())
         yield page
     assert not errors
+
+
+def written(text):
+    page = Image.new("L", (600, 400), 225)
+    ImageDraw.Draw(page).text((120, 80), text, 30, ImageFont.load_default(90), spacing=50)
+    return np.array(page)
 
 
 def answer(page, path):
@@ -63,9 +69,22 @@ def test_pictures_get_the_answers_of_predict_and_names_stay_text(browser, tmp_pa
             slack = 0.03 if path.suffix == ".jpg" else 0.01
             assert chance == pytest.approx(wanted.confidence, abs=slack)
             assert ("unlike" in page.text_content("#note")) == wanted.more["unfamiliar"]
-        assert sorted(page.locator("#chances span:first-child").all_inner_texts()) == sorted(NAMES)
+        assert sorted(page.locator("#probabilities span:first-child").all_inner_texts()) == sorted(
+            NAMES
+        )
         assert answer(page, tmp_path / "m.keras") == ""
         assert "cannot read m.keras" in page.text_content("#note")
+
+
+def test_the_page_answers_a_rare_class_with_its_true_probability(browser, tmp_path):
+    model = keras.Sequential([keras.Input((4, 4, 3)), layers.Flatten(), layers.Dense(2)])
+    model.set_weights([np.zeros((48, 2)), np.log([4, 1])])
+    card = saving.Card("picture", ["common", "rare"], adjustment=[0, np.log(9)])
+    saving.save(model, card, tmp_path / "m.keras")
+    Image.new("RGB", (9, 9)).save(tmp_path / "a.png")
+    with opened(browser, tmp_path / "m.keras", tmp_path) as page:
+        assert answer(page, tmp_path / "a.png") == "rare"
+        assert page.locator("progress").first.evaluate("(bar) => bar.value") == pytest.approx(0.2)
 
 
 def test_digits_on_paper_are_read_and_can_be_dropped(browser, tmp_path):
@@ -83,6 +102,11 @@ def test_digits_on_paper_are_read_and_can_be_dropped(browser, tmp_path):
         for label, picture in pictures.items():
             Image.fromarray(picture.astype("uint8")).save(path := tmp_path / f"{label}.png")
             assert answer(page, path) == label
+        Image.fromarray(written("-7.2\n10")).save(tmp_path / "signs.png")
+        answer(page, tmp_path / "signs.png")
+        assert "another row" in page.text_content("#note")
+        Image.fromarray(written("- 7 . 2")).save(tmp_path / "signs.png")
+        assert answer(page, tmp_path / "signs.png") == "?7?2"
         drop = """(bytes) => {
           const dataTransfer = new DataTransfer();
           dataTransfer.items.add(new File([new Uint8Array(bytes)], "a.png"));

@@ -33,9 +33,16 @@ def test_objects_that_look_alike_share_a_part(word):
 
 @pytest.mark.parametrize("part", PARTS)
 def test_scenes_use_only_the_photographs_of_their_part(part, monkeypatch):
-    used, choose = [], composed._choose
-    monkeypatch.setattr(composed, "_choose", lambda *args: used.append(choose(*args)) or used[-1])
-    datasets.scenes(40, part, size=32, objects=2)
+    used = []
+
+    def landscapes(*arguments):
+        used.extend(found := datasets.landscapes(*arguments))
+        return found
+
+    monkeypatch.setattr(composed, "landscapes", landscapes)
+    scenes = datasets.scenes(40, part, size=32, objects=2)
+    cutouts = {each.name: each for each in datasets.cutouts()}
+    used += [cutouts[name] for names in scenes.names for name in names]
     assert {each.part for each in used} == {part}
     assert {each.kind for each in used} == {*datasets.PHOTO_CLASSES, *datasets.LANDSCAPE_KINDS}
 

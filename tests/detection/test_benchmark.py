@@ -56,7 +56,7 @@ def test_nothing_to_score_is_refused_before_training(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_it_learns_pictures_of_mixed_sizes(tmp_path, monkeypatch, capsys, weights_of):
     write_folder(tmp_path)
-    for name, value in {"SIDE": 96, "VIEWS": 40, "HEADS": 1, "STEPS": 80}.items():
+    for name, value in {"SIDE": 96, "CROPS": 40, "HEADS": 1, "STEPS": 80}.items():
         monkeypatch.setattr(benchmark, name, value)
     run(monkeypatch, tmp_path, "--weights", weights_of("convnext_tiny"))
     output = capsys.readouterr()

@@ -1,4 +1,4 @@
-"""Boxes to maps and back, duplicates, views and losses."""
+"""Boxes to maps and back, duplicates, crops and losses."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import tensorflow as tf
 from scipy.special import logit
 
 from cnnbook import detection, models
-from cnnbook.loop.views import choose_views
+from cnnbook.loop.crops import choose_crops
 
 # Tiny, tall, wide and overlapping the tall one, and in a corner.
 BOXES = np.array([[101, 9, 104, 14], [20, 4, 50, 124], [10, 80, 120, 110], [0, 0, 9, 9]], "float32")
@@ -60,15 +60,15 @@ def test_suppression_is_tensorflows_within_each_class(seed):
     assert len(kept.boxes) < 80
 
 
-def test_a_box_stays_on_its_object_in_every_view():
+def test_a_box_stays_on_its_object_in_every_crop():
     mask = np.zeros((128, 128), "uint8")
     mask[10:70, 4:40] = 1
     outcomes = set()
-    for view in choose_views(1, 40, smallest=0.5):
-        boxes, kept = detection.view_boxes(view, np.array([[4, 10, 40, 70]]), side=128)
+    for crop in choose_crops(1, 40, smallest=0.5):
+        boxes, kept = detection.view_boxes(crop, np.array([[4, 10, 40, 70]]), side=128)
         outcomes.add(bool(kept[0]))
         if kept[0]:
-            rows, columns = np.nonzero(view.cut(mask, (128, 128)))
+            rows, columns = np.nonzero(crop.cut(mask, (128, 128)))
             seen = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
             np.testing.assert_allclose(boxes[0], seen, atol=1)
     assert outcomes == {True, False}

@@ -14,7 +14,7 @@ from cnnbook.cli import main
 from cnnbook.export import export, onnx_model
 from cnnbook.export.source import Source
 from cnnbook.tasks import exported_models
-from cnnbook.tasks.answers import Runner
+from cnnbook.tasks.inputs import Runner
 from cnnbook.tasks.predict import predict_files
 
 ROOT = Path(__file__).parents[2]
@@ -79,7 +79,7 @@ def test_rounded_weights_are_smaller_and_answer_nearly_the_same():
 @pytest.mark.slow
 @pytest.mark.parametrize("logit", [0, np.nan])
 def test_a_conversion_that_disagrees_with_keras_leaves_no_file(tmp_path, monkeypatch, logit):
-    wrong = Runner((), lambda batch: [np.full((len(batch), 10), logit, "float32")])
+    wrong = Runner((), lambda batch: {"logits": np.full((len(batch), 10), logit, "float32")})
     monkeypatch.setattr(exported_models, "litert_runner", lambda _: wrong)
     with pytest.raises(ValueError, match="differ from Keras's"):
         export(STORED / "format_1_digit.keras", tmp_path / "m.tflite")

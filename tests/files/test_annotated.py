@@ -4,7 +4,7 @@ from PIL import Image
 
 from benchmarks.annotated import hold_out_fifth
 from cnnbook.errors import InputError
-from cnnbook.files.annotated import read_annotated
+from cnnbook.files.annotated import pair_folders
 
 
 def make(root, *names, size=(30, 20), **options):
@@ -18,14 +18,11 @@ def make(root, *names, size=(30, 20), **options):
 
 
 def read(root, images="images", annotations="boxes", suffix=".xml"):
-    return read_annotated(root / images, root / annotations, suffix, lambda path, shape: shape)
+    return pair_folders(root / images, root / annotations, suffix)
 
 
-def names(root, examples):
-    return [
-        tuple(path.relative_to(root).as_posix() for path in (one.picture, one.file))
-        for one in examples
-    ]
+def names(root, pairs):
+    return [tuple(path.relative_to(root).as_posix() for path in pair) for pair in pairs.items()]
 
 
 def test_pairs_by_stem_whatever_the_format_size_and_subfolder(tmp_path):
@@ -36,7 +33,6 @@ def test_pairs_by_stem_whatever_the_format_size_and_subfolder(tmp_path):
         ("images/b.png", "boxes/b.xml"),
         ("images/cats/a.1.jpg", "boxes/a.1.XML"),
     ]
-    assert [one.annotation for one in examples] == [(9, 7), (20, 30)]
     assert "c.xml" in notes[0]
 
 
@@ -55,32 +51,17 @@ def test_masks_among_the_pictures_are_not_pictures(tmp_path, picture, mask):
     assert names(tmp_path, examples) == [(picture, mask)]
 
 
-def test_the_shape_is_that_of_the_upright_picture(tmp_path):
-    exif = Image.Exif()
-    exif[274] = 6
-    make(tmp_path, "images/a.jpg", "boxes/a.xml", exif=exif)
-    assert read(tmp_path)[0][0].shape == (30, 20)
-
-
 @pytest.mark.parametrize(
     ("files", "message"),
     [
         (["images/b.jpg", "boxes/a.xml"], r"b\.jpg has no annotation: .*b\.xml is missing"),
-        (["images/a.png", "boxes/a.xml"], r"a\.jpg and .*a\.png have the same stem"),
+        (["images/a.png", "boxes/a.xml"], r"a\.xml could be for .*a\.jpg or .*a\.png"),
         (["boxes/a.png"], r"boxes holds no annotations: no file there ends in \.xml"),
     ],
 )
 def test_a_refusal_names_the_file_and_the_cause(tmp_path, files, message):
     make(tmp_path, "images/a.jpg", *files)
     with pytest.raises(InputError, match=message):
-        read(tmp_path)
-
-
-def test_a_picture_that_is_cut_short_is_found_at_once(tmp_path):
-    make(tmp_path, "images/a.jpg", "boxes/a.xml", size=(200, 200))
-    path = tmp_path / "images/a.jpg"
-    path.write_bytes(path.read_bytes()[:2000])
-    with pytest.raises(InputError, match=r"a\.jpg cannot be read as a picture"):
         read(tmp_path)
 
 

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image, ImageDraw, ImageFont
 from sklearn.datasets import load_digits, load_sample_image
 
 from cnnbook import datasets
 from cnnbook.datasets import pen, photos
-from cnnbook.files.framing import fit_and_centre, frame_digit, frame_digits, thicken
+from cnnbook.files.framing import fit_and_centre, frame_digit, frame_digits, frame_row, thicken
 from cnnbook.files.framing.mnist_style import STROKE
 from cnnbook.files.framing.pixels import stroke_width, trim
 
@@ -277,11 +278,27 @@ def test_thin_strokes_are_brought_to_mnists_width():
 
 @pytest.mark.slow
 @settings(derandomize=True, max_examples=15, deadline=None)
-@given(st.integers(1, 120), st.integers(1, 120), st.integers(0, 99))
-def test_any_picture_gives_a_frame_or_none(height, width, seed):
-    blocks = np.random.default_rng(seed).choice([0, 255], (7, 7), p=[0.2, 0.8]).astype("uint8")
-    framed = frame_digit(cv2.resize(blocks, (width, height), interpolation=cv2.INTER_NEAREST))
-    assert framed is None or (framed.shape, framed.dtype, framed.max()) == ((28, 28), "uint8", 255)
+@given(st.sampled_from("23567"), st.integers(60, 300), st.integers(160, 440), st.integers(160, 290))
+def test_a_digit_of_any_size_and_place_is_framed(style, size, x, y):
+    assert_reads(draw(paper(), style, (x, y), size, size // 25), style)
+
+
+@pytest.mark.parametrize("size", [50, 160])
+@pytest.mark.parametrize(
+    ("text", "pattern"),
+    [("-3.5", "?#?#"), ("2.75", "#?##"), ("-7", "?#"), ("12:30", "##?##"), ("482", "###")],
+)
+def test_other_ink_in_the_row_is_marked(text, pattern, size):
+    page = Image.new("L", (800, 600), 225)
+    ImageDraw.Draw(page).text((200, 150), text, 30, ImageFont.load_default(size))
+    frames, found, has_other_rows = frame_row(np.array(page))
+    assert found.format(*"#" * len(frames)) == pattern and not has_other_rows
+
+
+def test_another_row_is_noticed_and_a_speck_is_not():
+    page = cv2.circle(draw_row(paper(), "372", (200, 200), (80, 0)), (420, 180), 2, 30, -1)
+    assert frame_row(page)[1:] == ("{}{}{}", False)
+    assert frame_row(draw_row(page, "63", (200, 330), (80, 0)))[1:] == ("{}{}{}", True)
 
 
 @pytest.mark.parametrize("picture", [np.zeros((9, 9)), np.zeros((9, 9, 4), "uint8")])

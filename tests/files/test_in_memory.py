@@ -7,8 +7,8 @@ import openpyxl
 import pytest
 from PIL import Image, ImageCms
 
-from cnnbook.files.in_memory import as_files
-from cnnbook.files.pictures import longest_side, read_picture, read_square
+from cnnbook.files.in_memory import as_pictures
+from cnnbook.files.pictures import read_header, read_picture, read_square
 from cnnbook.files.sources import read_source
 from cnnbook.files.tables import read_examples
 
@@ -35,7 +35,7 @@ def test_an_image_and_a_file_object_read_as_their_path_does(tmp_path, mode, kind
         for source in [file, file, image, image, path.read_bytes()]:
             np.testing.assert_array_equal(read_picture(source), expected)
         assert not file.closed
-        assert list(map(str, as_files([file, image]))) == [str(path)] * 2
+        assert list(map(str, as_pictures([file, image]))) == [str(path)] * 2
 
 
 @pytest.mark.parametrize(
@@ -58,11 +58,11 @@ def test_grey_and_transparent_arrays():
 )
 def test_an_array_that_is_no_picture_is_named(array):
     with pytest.raises(ValueError, match="<input 1> cannot be read as a picture"):
-        read_picture(as_files([RGB, array])[1])
+        read_picture(as_pictures([RGB, array])[1])
 
 
 def test_one_picture_is_told_from_a_stack():
-    counts = [len(as_files(each)) for each in [RGB, RGB[..., 0], np.zeros((5, 8, 8)), [RGB] * 2]]
+    counts = [len(as_pictures(each)) for each in [RGB, RGB[..., 0], np.zeros((5, 8, 8)), [RGB] * 2]]
     assert counts == [1, 1, 5, 2]
 
 
@@ -72,8 +72,8 @@ def test_a_pipe_can_be_read_twice():
     os.write(writer, file.getvalue())
     os.close(writer)
     with os.fdopen(reader, "rb") as pipe:
-        (source,) = as_files(pipe)
-    assert longest_side(source) == 9
+        (source,) = as_pictures(pipe)
+    assert read_header(source).longest_side == 9
     np.testing.assert_array_equal(read_picture(source), RGB)
 
 

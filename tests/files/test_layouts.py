@@ -30,9 +30,9 @@ def test_clutter_is_neither_class_nor_example(tmp_path):
     (tmp_path / "later").mkdir()
     examples, notes = found(make(tmp_path, "docs/read_me.txt"))
     assert examples == [("1", "a", False), ("2", "a", False), ("3", "b", False), ("4", "b", False)]
-    for word in ["._* (1)", ".ipynb_checkpoints (2)", "__MACOSX", "loose.png", "later is empty"]:
+    for word in ["._* (1)", ".ipynb_checkpoints (2)", "__MACOSX", "loose.png", "later"]:
         assert word in notes
-    assert "not being a picture" in notes and "read_me.txt" in notes
+    assert "read_me.txt" in notes
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_ready_made_split_is_not_two_classes(tmp_path, train, test):
     make(tmp_path, f"{train}/a/1 {train}/b/2 {train}/a/3 {test}/A/4 labels/list.txt extra/5")
     examples, notes = found(tmp_path)
     assert examples == [("1", "a", False), ("2", "b", False), ("3", "a", False), ("4", "a", True)]
-    for words in ["list.txt", "extra", "'A' as 'a'", f"{test}/ is held out"]:
+    for words in ["list.txt", "extra", "'A' as 'a'", f"holds out {test}"]:
         assert words in notes
 
 
@@ -68,10 +68,12 @@ def test_the_parts_may_lie_inside_the_classes(tmp_path):
 def test_siblings_with_the_same_sub_folders_need_the_option(tmp_path, tops):
     one, two = tops
     make(tmp_path, f"{one}/in/1 {one}/out/2 {two}/in/3 {two}/Out/4 {two}/Out/5")
-    with pytest.raises(InputError, match=r"same sub-folders.*--split TRAIN,TEST.*--split none"):
+    with pytest.raises(InputError, match=r"--classes top or --classes leaf.*--split"):
         read_source(tmp_path)
-    examples, _ = found(tmp_path, split="None")
-    assert [row[1:] for row in examples] == [(one, False)] * 2 + [(two, False)] * 3
+    for options in [{"split": "None"}, {"classes": "top"}]:
+        examples, _ = found(tmp_path, **options)
+        assert [row[1:] for row in examples] == [(one, False)] * 2 + [(two, False)] * 3
+    assert read_source(tmp_path, classes="leaf").class_names == ["in", "Out"]
     for split in [f"{two}/, {one.upper()}", (two, one)]:
         examples, _ = found(tmp_path, split=split)
         assert [row[1:] for row in examples[:3]] == [("in", True), ("Out", True), ("in", False)]
@@ -94,6 +96,8 @@ def test_an_unlabelled_test_folder_is_named_and_left_out(tmp_path):
     [
         ("train/steam/1 train/2 car/3 car/4 test_tube/5 test_tube/6", "car test_tube train"),
         ("cat/images/1 cat/images/2 dog/images/3 dog/images/4", "cat dog"),
+        ("cat/1 cat/garden/2 cat/house/3 dog/4 dog/garden/5", "cat dog"),
+        ("cat_images/1 cat_images/2 dog_images/3 dog_images/4", "cat_images dog_images"),
         ("10/1 10/2 9/3 9.0/4", "9 10"),
     ],
 )
@@ -104,12 +108,12 @@ def test_other_folders_are_classes(tmp_path, names, classes):
 @pytest.mark.parametrize(
     ("names", "cause"),
     [
-        ("train/1 test/2", "is split into"),
+        ("train/1 test/2", r"2 pictures \(in test/, train/\).*--split none"),
         ("1 2", "needs a sub-folder"),
-        ("train/a/1 train/b/2 test/3 sample/4", "--split"),
+        ("a/1 a/2 b/3 b/4 test/5", "test/ lies beside the classes.*--classes top"),
         ("train/a/1 train/b/2 check/a/3", "--split"),
         ("x/images/a/1 x/images/b/2 y/images/a/3 y/images/b/4", "--split"),
-        ("a/1 a/2", "at least two classes, and there is only 'a'"),
+        ("a/1 a/2", r"\(in a/\).*at least two classes"),
         ("a/1 a/2 b/lone", "'b' .*lone.* too small"),
         ("a/1 a/2 b/3 b/broken.heic", r"too small.*broken\.heic is not a picture"),
         ("train/a/1 train/b/2 test/a/3 test/c/4", "'c' .* has none to train on"),

@@ -37,6 +37,11 @@ SAVED = {
     "gaps": (grey(THREE, [0, 7, 26]), THREE, "0 7 26"),
     "visible greys": (grey(THREE, [0, 128, 255]), THREE, "0 128 255"),
     "black and white": (grey(TWO, [0, 255]), TWO, "0 255"),
+    "soft edges": (
+        Image.fromarray(np.where(np.eye(16) * TWO, 200, 255 * TWO).astype("uint8")),
+        TWO,
+        "0 255",
+    ),
     "1 bit": (Image.fromarray(TWO > 0), TWO, "0 1"),
     "16 bits": (grey(THREE, [0, 1, 1000], "uint16"), THREE, "0 1 1000"),
     "16 bits of white": (grey(TWO, [0, 65535], "uint16"), TWO, "0 65535"),
@@ -77,7 +82,11 @@ REFUSED = {
     "only one class": [grey(TWO, [0, 0])],
     "marks its objects with 255, but": [grey(TWO, [0, 1]), grey(TWO, [0, 255])],
     "different colours to palette index": [palette(TWO, COLOURS), palette(TWO, COLOURS[::-1])],
-    "only in thin lines": [grey(TWO, [0, 255]).resize((8, 8), Image.Resampling.BOX)],
+    "only in thin lines": [
+        grey(THREE, [0, 100, 200])
+        .resize((64, 64), Image.Resampling.NEAREST)
+        .resize((30, 30), Image.Resampling.BOX)
+    ],
     "has 256 values": [Image.linear_gradient("L")],
     "71 values in all": [grey(TWO, [0, value]) for value in range(1, 71)],
 }
@@ -90,5 +99,5 @@ def test_a_refusal_names_the_file_and_the_cause(tmp_path, cause):
 
 
 def test_a_mask_of_another_size_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"0\.png is 16×16, but its picture is 30×20$"):
+    with pytest.raises(InputError, match=r"0\.png is 16×16, but its picture is 30×20\.$"):
         read(tmp_path, grey(TWO, [0, 1]), picture=Image.new("RGB", (30, 20)))

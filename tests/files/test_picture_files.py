@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, PngImagePlugin
 
-from cnnbook.files.picture_formats import MAX_BYTES
-from cnnbook.files.pictures import longest_side, read_picture, read_square
+from cnnbook.files.pictures import read_header, read_picture, read_square
+from cnnbook.files.pictures.opening import MAX_BYTES
 
 # Four flat blocks of different colours, so that any turn or mirroring shows.
 BLOCKS = np.array([[[200, 30, 30], [30, 160, 60]], [[40, 60, 190], [250, 240, 200]]], "uint8")
@@ -39,7 +39,7 @@ def distance(picture, expected):
 def test_formats_are_told_by_content(tmp_path, kind):
     path = saved(Image.fromarray(CLEAN), tmp_path / "猫 é.JPG", kind)
     assert distance(read_picture(path), CLEAN) < 4
-    assert longest_side(path) == 96
+    assert read_header(path).longest_side == 96
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "HEIF"])
@@ -114,7 +114,7 @@ def png_header(width, height):
 @pytest.mark.filterwarnings("error")
 def test_limits_are_above_a_200_megapixel_phone_and_need_only_the_header(tmp_path):
     (path := tmp_path / "big.png").write_bytes(png_header(16320, 12240))
-    assert longest_side(path) == 16320
+    assert read_header(path).longest_side == 16320
     path.write_bytes(png_header(20_000, 12_501))
     with pytest.raises(ValueError, match=r"big\.png is over the limit of 250 megapixels"):
         read_picture(path)

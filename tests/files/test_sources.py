@@ -88,7 +88,6 @@ WHOLE = {
     "dogs and cats": pictures("train/train/{name}.{n}.png")
     | pictures("test1/test1/{n}.png", LATER)
     | {"sampleSubmission.csv": lines("id,label", "{n},0", LATER)},
-    "masks": pictures("images/{name}_00{n}.png") | pictures("annotations/trimaps/{name}_00{n}.png"),
     "kaggle": pictures("train/{n}.png")
     | pictures("test/{n}.png", [("cat", 0), *LATER])
     | {"train.csv": lines("id,kind", "{n},{name}"), "test.csv": lines("id", "{n}", LATER)},
@@ -101,9 +100,25 @@ WHOLE = {
     | {"a.csv": lines("", "i{n}.png,{name}"), "b.csv": lines("id,kind", "i{n},{name}")},
     "caffe": pictures("images/{n}.png") | {"list.txt": lines("", "images/{n}.png {name}")},
     "mapping": pictures("{n}.png") | {"a.json": json.dumps({f"{n}.png": k for k, n in PETS})},
-    "stale table": pictures("{name}/{n}.png") | {"old.csv": lines("file,label", "{n}.png,x{n}")},
+    "agreeing table": pictures("{name}/{n}.png")
+    | {"ids.csv": lines("file,class_id", "{n}.png,{dog}")},
+    "other table": pictures("{name}/{n}.png")
+    | {"classes.csv": lines("class,description", "{name},A pet that lives with number {n}")},
+    "captions": pictures("{name}/{n}.png") | {f"{name}/{n}.txt": "A pet" for name, n in PETS},
+    "copies": pictures("{name}.{n} - Copy (2).png", PETS[:2])
+    | pictures("{name}_{n} copy.png", PETS[2:4])
+    | pictures("{name}{n} (1).png", PETS[4:]),
+    "renamed folder": pictures("photos/{n}.png")
+    | {"a.csv": lines("file,label", "/home/old/{name}/{n}.png,{name}")},
+    "one name": pictures("case{n}/image.png")
+    | {"a.csv": lines("file,label", "case{n}/image.png,{name}")},
 }
 SPLIT = {
+    "lists": pictures("images/{name}/{n}.png", PETS + LATER)
+    | {"meta/train.txt": lines("", "{name}/{n}"), "meta/test.txt": lines("", "{name}/{n}", LATER)},
+    "uneven": pictures("train/{name}/{n}.png")
+    | pictures("test/{name}/{n}.png", LATER)
+    | pictures("sample/{n}.png"),
     "intel": pictures("seg_train/seg_train/{name}/{n}.png")
     | pictures("seg_test/seg_test/{name}/{n}.png", LATER)
     | pictures("seg_pred/seg_pred/{n}.png"),
@@ -157,9 +172,61 @@ def test_a_table_finds_the_pictures_beside_it(tmp_path, name, table):
     assert read(folder(tmp_path, WHOLE[name]) / table) == (sorted(PETS), [])
 
 
-def test_a_class_that_holds_a_copy_of_itself_stays(ship):
-    source = ship(pictures("{name}/{n}.png") | pictures("{name}/{name}/{n}.png"))
-    assert read(source) == (sorted(PETS * 2), [])
+def test_a_folder_of_one_missing_class_is_not_replaced_by_its_namesakes(tmp_path):
+    files = {f"{name}/{n}.png": png(n) for name in ["cat", "dog"] for n in range(3)}
+    rows = [f"{name}/{n}.png,{name}" for name in ["cat", "dog", "fox"] for n in range(3)]
+    examples = read_source(folder(tmp_path, files | {"a.csv": "\n".join(rows)}) / "a.csv")
+    assert examples.class_names == ["cat", "dog"] and "fox/2.png" in "".join(examples.notes)
+
+
+def test_a_picture_that_one_part_lacks_is_not_taken_from_another(ship):
+    files = pictures("train/{n}.png", PETS[1:]) | pictures("test/{n}.png")
+    source = ship(files | {"train.csv": lines("id,kind", "{n},{name}")})
+    assert read(source) == (sorted(PETS[1:]), [])
+
+
+def test_folders_and_a_table_that_disagree_are_a_question(ship):
+    table = lines("file,age", "{n}.png,young", PETS[:3]) + lines("\n", "{n}.png,old", PETS[3:])
+    source = ship(pictures("{name}/{n}.png") | {"ages.csv": table})
+    with pytest.raises(InputError, match="--format folders or --format picture-table"):
+        read_source(source)
+    assert read(source, format="folders") == (sorted(PETS), [])
+    for options in [{"format": "picture-table"}, {"label": "age"}]:
+        assert read_source(source, **options).class_names == ["old", "young"]
+
+
+@pytest.mark.parametrize("name", [*WHOLE, *SPLIT])
+def test_every_picture_is_used_or_counted(tmp_path, name):
+    files = (WHOLE | SPLIT)[name]
+    examples = read_source(folder(tmp_path, files))
+    used, notes = set(map(str, examples.inputs)), "".join(examples.notes)
+    paths = [str(tmp_path / n) for n in files if n.endswith(".png") and "MACOSX" not in n]
+    assert [path for path in paths if path not in used and path not in notes] == []
+
+
+@pytest.mark.parametrize(
+    ("header", "labels", "cause"),
+    [
+        ("age", range(18, 40), "measurements"),
+        ("label", [f"{n / 7:.2f}" for n in range(12)], "measurements"),
+        ("cost", [f"${n}00" for n in range(1, 13)], "measurements"),
+        ("tags", ["sea", "sky", '"sea, sky"'], "several labels"),
+        ("tags", ["haze road", "road haze", "clear"], "several labels"),
+        ("stars", [n / 2 for n in range(1, 11)], None),
+        ("intent", range(77), None),
+        ("product_code", range(101, 900, 50), None),
+        ("mood", ["good", "very good", "bad", "very bad"], None),
+        ("card", [f"{n} of {suit}" for n in range(2, 11) for suit in "abcd"] + ["joker"], None),
+    ],
+)
+def test_labels_that_are_no_classes_are_a_question(tmp_path, header, labels, cause):
+    rows = [f"Text number {n} of this label,{label}" for label in labels for n in range(3)]
+    path = folder(tmp_path, {"a.csv": "\n".join([f"text,{header}", *rows])}) / "a.csv"
+    if cause:
+        with pytest.raises(InputError, match=f"{cause}.*--task classification"):
+            read_source(path)
+    task = "classification" if cause else None
+    assert len(read_source(path, task=task).class_names) == len(labels)
 
 
 def test_a_missing_picture_is_named(tmp_path):
@@ -167,7 +234,7 @@ def test_a_missing_picture_is_named(tmp_path):
     with pytest.raises(InputError, match=r"names pictures, such as '0.png', but none"):
         read_source(tmp_path / "a.csv")
     examples = read_source(folder(tmp_path, pictures("{n}.png", PETS[:5])) / "a.csv")
-    assert "as '5.png': row 7" in examples.notes[-1]
+    assert "row 7: 5.png" in "".join(examples.notes)
     assert examples.places[0] == f"{tmp_path / '0.png'} ({tmp_path / 'a.csv'}, row 2)"
 
 
@@ -229,12 +296,17 @@ def test_colours_in_one_cell_come_in_either_order(ship, axes):
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        (pictures("IMG_{n}.png") | pictures("DSC_{n}.png"), "needs a sub-folder for each class"),
-        (pictures("{name}/{n}.png") | pictures("new/{name}/{n}.png", LATER), "new/ holds cat/"),
+        (pictures("IMG_{n}.png") | pictures("DSC_{n}.png"), "needs a sub-folder for each"),
+        (
+            pictures("{name}/{n}.png") | pictures("new/{name}/{n}.png", LATER),
+            "new/cat/ and new/dog/",
+        ),
         ({"a.jsonl": as_lines(TEXTS), "b.jsonl": as_lines(TEXTS)}, "several tables.*a.jsonl"),
         ({"a.jsonl": as_lines(TEXTS) + "\n{oops}"}, "line 9 is not JSON"),
         ({"a.txt": "__label__a __label__b so so\n__label__a fine"}, "several labels in row 1"),
         (pictures("{name}/{n}.png") | pictures("test/{n}.png"), "test/ lies beside the classes"),
+        (pictures("{n}.png") | {"a.csv": lines("file,class,xmin", "{n}.png,{name},1")}, "boxes"),
+        ({"a.csv": lines("text,big,old", "So {n} is a {name},1,{cat}")}, "several labels"),
         ({"train.zip": "x", "test.zip": "x"}, "test.zip cannot be read in place"),
         ({"a.csv": lines("", "{cat}," + ",".join("1" * 70))}, "71 columns of numbers"),
         (WHOLE["two tables"] | {"c.csv": lines("", "i{n}.png,x{cat}")}, "is 'cat', but .* is 'x1'"),
@@ -264,9 +336,16 @@ def test_a_zip_is_held_to_its_limits_and_damage_is_named(tmp_path, monkeypatch):
         read_source(tmp_path / "cut.zip")
 
 
-def test_a_part_outside_the_named_split_is_noted_by_its_folders(ship):
+def test_a_part_outside_the_named_split_is_counted(ship):
     files = pictures("train/{name}/{n}.png") | pictures("val/{name}/{n}.png", LATER)
     files |= pictures("test/{name}/{n}.png", LATER) | {"train/loose.png": png(9)}
     aside, loose, _ = read_source(ship(files), split="train,val").notes
-    assert aside.endswith("no part of the split: 2 (test/cat/, test/dog/)")
-    assert "not being in a class: 1 " in loose and "loose.png" in loose
+    assert "no part of the split: 2 " in aside and "test/dog/7.png" in aside
+    assert "folder: 1 " in loose and "loose.png" in loose
+
+
+def test_a_json_array_of_empty_lists_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
+    monkeypatch.setattr("json.loads", None)
+    (tmp_path / "a.json").write_text("[" + "[]," * 5_000_000 + "[]]")
+    with pytest.raises(InputError, match="more than the limit"):
+        read_source(tmp_path / "a.json")

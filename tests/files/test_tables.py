@@ -186,7 +186,7 @@ def test_refuses_in_one_line_naming_the_file(write, content, message):
     ],
 )
 def test_refuses_a_table_past_a_limit(write, monkeypatch, limit, message):
-    monkeypatch.setattr(f"cnnbook.files.{limit}", 5)
+    monkeypatch.setattr(f"cnnbook.files.tables.{limit}", 5)
     with pytest.raises(ValueError, match=message):
         read_examples(write([HEADER, *ROWS]))
 
@@ -272,12 +272,9 @@ def test_error_values_are_missing_labels_and_texts(write, workbook):
     for path in write(rows), workbook(Sheet=rows):
         examples = read_examples(path)
         assert pairs(examples) == [*ROWS, ("#WINNING!", "#1")]
-        assert examples.notes[-4:] == [
-            "Counted #REF! in 'text' as empty.",
-            "Counted #DIV/0! and #N/A in 'label' as empty.",
-            "Left out for having no label: 2 rows (8-9).",
-            "Left out for having no text: row 10.",
-        ]
+        facts = ["#REF! in 'text'", "#DIV/0! and #N/A in 'label'", "label: 2 rows (8-9)", "row 10"]
+        for fact, note in zip(facts, examples.notes[-4:], strict=True):
+            assert fact in note
         assert read_texts(path)[0][-2] == ""
 
 
@@ -331,15 +328,15 @@ def test_several_columns_of_text_are_joined(write):
     assert read_examples(path, text=["body"]).text_column == "body"
     texts, _, notes, _ = read_texts(path, usual=["summary", "body"])
     assert texts == ["so good", "so dull"]
-    assert "There is no column 'summary', as there was in training." in notes
+    assert any("no column 'summary'" in note for note in notes)
 
 
 @pytest.mark.parametrize("shape", [(1, 300_000), (1000, 300), (30_000, 2)])
 def test_a_table_past_a_limit_is_refused_before_it_is_held(write, monkeypatch, shape):
-    monkeypatch.setattr("cnnbook.files.rows.MAX_BYTES", 1_000_000)
-    monkeypatch.setattr("cnnbook.files.rows.MAX_CELLS", 200_000)
+    monkeypatch.setattr("cnnbook.files.tables.rows.MAX_BYTES", 1_000_000)
+    monkeypatch.setattr("cnnbook.files.tables.rows.MAX_CELLS", 200_000)
     for module in "rows", "delimited":
-        monkeypatch.setattr(f"cnnbook.files.{module}.MAX_ROWS", 29_000)
+        monkeypatch.setattr(f"cnnbook.files.tables.{module}.MAX_ROWS", 29_000)
     path = write([HEADER, *[["ab"] * shape[1]] * shape[0]])
     tracemalloc.start()
     try:
@@ -377,7 +374,7 @@ SECRET = "Jane Roe here, card 4929 1234 was declined"
 def test_a_first_row_like_the_others_is_no_header(write, text, first, labels):
     rows = [(f"Where is my parcel number {n}{'?.'[n % 2]}", labels[n % 2]) for n in range(8)]
     examples = read_examples(write([(text, first), *rows]))
-    assert "Took row 1 as data: there is no header." in examples.notes
+    assert any("row 1 as data" in note for note in examples.notes)
     assert (examples.text_column, text in examples.texts) == ("", first != "#N/A")
 
 

@@ -48,9 +48,6 @@ def test_pictures_and_boxes_are_squeezed_together(tmp_path):
         xml(item(), size=None),
         xml(item(), size=(0, 0)),
         xml(item(), size=("", "Unknown")),
-        xml(item(), size=(100, 200)),
-        xml(item(), size=(400, 200)),
-        xml(item(), size=(64, 48)),
         xml(item((40, 20, 320, 140)), size=(400, 200)),
         xml(item((10, 5, 80, 35)), size=(100, 50)),
         xml(item(extra=item((1, 1, 5, 5), "head").replace("object", "part"))),
@@ -73,6 +70,7 @@ def test_variants_give_the_same_box(tmp_path, text):
         ("utf-8-sig", None, "猫"),
         ("utf-16", "utf-16", "猫"),
         ("gbk", "GBK", "红细胞"),
+        ("gbk", "GBK", "猫"),  # whose bytes are also UTF-8
         ("cp1252", "windows-1252", "café"),
     ],
 )
@@ -81,11 +79,10 @@ def test_encodings(tmp_path, encoding, declared, name):
     assert read(tmp_path, start + xml(item(name=name)), encoding=encoding).class_names == [name]
 
 
-def test_a_resized_pictures_box_follows_the_other_files_if_it_fits_both_sizes(tmp_path):
-    corner, large = item((20, 10, 60, 30)), item((40, 20, 320, 140))
-    objects = read(tmp_path, xml(corner, size=(400, 200)), xml(large, size=(400, 200)))
+def test_the_stated_size_counts_if_it_has_the_pictures_proportions(tmp_path):
+    objects = read(tmp_path, xml(item((20, 10, 60, 30)), size=(400, 200)))
     np.testing.assert_allclose(objects.boxes[0], [[5, 5, 15, 15]])
-    assert "moved to fit the picture: 2 (0.xml, 1.xml)" in objects.notes[0]
+    assert "0.xml" in objects.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -115,7 +112,7 @@ def test_empty_pictures_flags_and_boxes_without_area(tmp_path):
     assert objects.labels[1].tolist() == [1, 0]
     assert objects.difficult[1].tolist() == [False, True]
     assert objects.without_area == [tmp_path / "1.xml"]
-    assert objects.notes == ["Boxes with no area, which are left out: 1 (1.xml)"]
+    assert "1.xml, object 1" in objects.notes[0] and "1.xml, object 3" in objects.notes[1]
 
 
 @pytest.mark.parametrize(
@@ -132,6 +129,9 @@ def test_empty_pictures_flags_and_boxes_without_area(tmp_path):
         (xml(item((1, 2, "inf", 4))), "not a number"),
         (xml(item((30, 2, 3, 4))), "xmax is 3, less than xmin, 30"),
         (xml(item((0.1, 0.2, 0.5, 0.9))), "needs pixels"),
+        (xml(item(), size=(64, 48)), "is 64×48, but it is 200×100"),
+        (xml(item(extra="<robndbox/>")), "object 1 is a rotated box"),
+        (xml(item((150, 2, 230, 40))), "outside its picture"),
         (xml(item((300, 2, 330, 40))), "outside its picture"),
     ],
 )

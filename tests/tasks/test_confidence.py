@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from cnnbook.tasks import calibration, familiarity
+from cnnbook.tasks.classification import calibration
+from cnnbook.tasks.classification.pictures import familiarity
 
 
 def calibrated(count, classes=4):

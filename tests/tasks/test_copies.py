@@ -6,13 +6,17 @@ from PIL import Image, ImageEnhance, ImageOps
 from sklearn.datasets import load_sample_image
 
 from cnnbook import datasets
-from cnnbook.tasks import copies, picture_copies, picture_reading, text_copies
+from cnnbook.tasks import copies
+from cnnbook.tasks.classification.pictures import copies as picture_copies
+from cnnbook.tasks.classification.pictures import designs, reading
+from cnnbook.tasks.classification.texts import copies as text_copies
 
 
 def groups(pictures, labels):
     pictures, labels = [np.array(each.convert("RGB")) for each in pictures], np.array(labels)
-    thumbnails = np.array(list(map(picture_reading.thumbnail, pictures)))
+    thumbnails = np.array(list(map(reading.thumbnail, pictures)))
     evidence = picture_copies.similar(thumbnails, labels, None)
+    evidence = designs.without_designs(evidence, np.array(list(map(reading.grey, pictures))))
     return copies.copy_groups([each.tobytes() for each in pictures], evidence, labels)[0]
 
 

@@ -1,5 +1,4 @@
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +9,10 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 from cnnbook import datasets, saving, scoring
 from cnnbook.cli import main
 from cnnbook.errors import InputError
+from cnnbook.files.bundled import BUNDLED
 from cnnbook.files.sources import read_source
-from cnnbook.tasks import second_opinion
-from cnnbook.tasks.evaluate import BUNDLED, evaluate
+from cnnbook.tasks.classification.out_of_fold import out_of_fold
+from cnnbook.tasks.evaluate import evaluate
 from cnnbook.tasks.pictures import classify_pictures
 from cnnbook.tasks.texts import train_table
 
@@ -46,19 +46,19 @@ def test_scores_are_scikit_learns_for_what_predict_answers(tmp_path):
     assert "cut.png cannot be read" in " ".join(result.notes)
 
 
-def test_unknown_and_absent_classes_are_named(tmp_path, capsys):
+def test_an_unknown_class_counts_as_mistakes_and_an_absent_one_is_named(tmp_path, capsys):
     source, model = write_digits(tmp_path / "a", ["zero", "cat"]), STORED / "format_1_picture.keras"
     assert main(["evaluate", str(model), str(source), "--json"]) == 0
     figures = json.loads(capsys.readouterr().out)
     sizes = {row["name"]: row["held_out"] for row in figures["classes"]}
-    assert sizes == {"zero": 6, "one": 0, "二": 0}
-    assert figures["accuracy"] == figures["balanced_accuracy"] == 1
-    assert "not know: 'cat' (10)" in figures["notes"][0] and "one, 二" in figures["notes"][-1]
+    assert sizes == {"zero": 6, "one": 0, "二": 0, "cat": 10}
+    assert (figures["accuracy"], figures["balanced_accuracy"]) == (6 / 16, 0.5)
+    assert "'cat' (10)" in figures["notes"][1] and "one, 二" in figures["notes"][-1]
     assert str(evaluate(model, source / "zero")).startswith("100.0% on 6 examples")
-    shutil.rmtree(source / "zero")
-    with pytest.raises(InputError, match=r"knows none of its classes \('cat'\), only 'one'"):
+    (source / "zero").rename(source / "dog")
+    with pytest.raises(InputError, match=r"knows none of its classes \('cat', 'dog'\), only 'one'"):
         evaluate(model, source)
-    with pytest.raises(InputError, match="holds pictures, and the model reads texts"):
+    with pytest.raises(InputError, match=r"folders.*not for a model of texts"):
         evaluate(STORED / "format_1_text.keras", source)
 
 
@@ -110,7 +110,7 @@ def test_tiny_pictures_get_a_second_opinion_that_ignores_their_own_label(tmp_pat
     source = write_digits(tmp_path, "012", 400)
     moved = (source / "0/3.png").rename(source / "1/3.png")
     examples = read_source(source)
-    guesses = second_opinion.out_of_fold(examples, np.arange(len(examples.labels))).argmax(axis=1)
+    guesses = out_of_fold(examples, np.arange(len(examples.labels))).argmax(axis=1)
     assert guesses[examples.inputs.index(moved)] == 0
     assert np.mean(guesses == examples.labels) > 0.95
 

@@ -8,7 +8,8 @@ from PIL import Image
 from cnnbook import datasets, saving, scoring
 from cnnbook.cli import main
 from cnnbook.export import export
-from cnnbook.tasks import calibration, mnist
+from cnnbook.tasks import mnist
+from cnnbook.tasks.classification import calibration
 from cnnbook.tasks.predict import predict_files
 
 

@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import keras
@@ -16,7 +17,9 @@ from cnnbook import datasets, models, pretrained, saving, scoring
 from cnnbook.cli import main
 from cnnbook.datasets.digits import DATA
 from cnnbook.pretrained import quick_convnext
-from cnnbook.tasks import fine_tuning, linear, picture_training, pictures
+from cnnbook.tasks import pictures
+from cnnbook.tasks.classification import linear, rare_classes
+from cnnbook.tasks.classification.pictures import fine_tuning, fitting
 from cnnbook.tasks.predict import predict_files
 
 pytestmark = pytest.mark.slow
@@ -66,9 +69,11 @@ def test_options_that_cannot_work_are_refused(tmp_path, options, message):
         pictures.train_folder(noise(tmp_path, "a/1 a/2 b/3 b/4"), **options)
 
 
-def head(features, labels):
-    parts = linear.deal(labels, np.arange(len(labels)), 5)
-    (kernel, bias), _ = picture_training.fit_head(features, labels, parts)
+def head(features, labels, balance=False):
+    folds = linear.make_folds(labels, np.arange(len(labels)), 5)
+    (kernel, bias), logits = fitting.fit_head(features, labels, folds)
+    if balance:
+        bias = bias + rare_classes.logit_adjustment(labels, np.concatenate(folds), logits)
     return lambda rows: rows @ kernel + bias
 
 
@@ -76,7 +81,7 @@ def head(features, labels):
 def test_the_head_gives_scikit_learns_probabilities(classes):
     features, labels = np.random.default_rng(0).normal(size=(30, 5)), np.arange(30) % classes
     logits = head(features, labels)(features)
-    regression = LogisticRegression(C=picture_training.HEAD_C).fit(features, labels)
+    regression = LogisticRegression(C=fitting.HEAD_C).fit(features, labels)
     np.testing.assert_allclose(
         keras.ops.softmax(logits), regression.predict_proba(features), atol=1e-5
     )
@@ -86,8 +91,8 @@ def test_the_head_finds_a_rare_class_though_it_fits_every_example():
     generator = np.random.default_rng(0)
     labels = np.r_[np.arange(600) % 20 == 0, np.arange(2000) % 2].astype(int)
     features = generator.normal(size=(2600, 400)) + 0.15 * labels[:, None]
-    logits = head(features[:600], labels[:600])(features[600:])
-    plain = LogisticRegression(C=picture_training.HEAD_C).fit(features[:600], labels[:600])
+    logits = head(features[:600], labels[:600], balance=True)(features[600:])
+    plain = LogisticRegression(C=fitting.HEAD_C).fit(features[:600], labels[:600])
     assert np.mean(logits.argmax(axis=1) == labels[600:]) > 0.77
     assert plain.score(features[600:], labels[600:]) < 0.65
 
@@ -116,7 +121,8 @@ def test_bursts_with_arbitrary_labels_stay_whole(tmp_path, network, pretrained_w
         for number, frame in enumerate([*frames, ImageOps.mirror(frames[0]), whole]):
             frame.save(folder / f"{scene}-{number}.jpg")
     result = pictures.train_folder(tmp_path, network=network)
-    assert "Copies or near copies of another, kept on its side of the split: 80" in result.notes
+    scenes = Counter(result.review.examples.inputs[row].stem[:-2] for row in result.review.rows)
+    assert list(scenes.values()) == [5] * 4
     assert np.ptp(result.accuracy_interval) > 0.6  # four scenes, not twenty pictures
 
 
@@ -124,9 +130,12 @@ def test_the_small_network_finds_a_rare_class():
     (images, labels), _ = datasets.fashion_mnist()
     # T-shirts, and the shirts that they resemble
     common, rare = (images[labels == label, ::2, ::2] for label in (0, 6))
-    result = pictures.train_pictures([*common[:950], *rare[:50]], [0] * 950 + [1] * 50)
+    result = pictures.train_pictures(
+        [*common[:950], *rare[:50]], [0] * 950 + [1] * 50, balance=True
+    )
     fresh = np.concatenate([common[-500:], rare[-500:]])[..., None].repeat(3, axis=3)
-    assert scoring.accuracy(result.model, fresh, np.repeat([0, 1], 500)) > 0.65
+    logits = scoring.predict(result.model, fresh) + result.card.adjustment
+    assert np.mean(logits.argmax(axis=1) == np.repeat([0, 1], 500)) > 0.65
 
 
 def test_a_blank_picture_keeps_its_place_among_digits(tmp_path):
@@ -155,7 +164,7 @@ def test_tiny_pictures_in_classes_0_to_10_with_a_damaged_one(tmp_path):
     assert result.card.class_names == [str(number) for number in range(11)]
     assert result.accuracy > 0.85 > 0.2 > result.baselines["majority"]
     assert sum(row.trained_on + row.held_out for row in result.classes) == 440
-    assert "small CNN" in result.notes[0] and "cut.png" in "".join(result.notes)
+    assert "small CNN" in "".join(result.notes) and "cut.png" in "".join(result.notes)
 
 
 def test_predict_repeats_the_score_that_train_reported(tmp_path, capsys, pretrained_weights):

@@ -39,7 +39,7 @@ def test_the_flag_goes_to_stderr_and_to_a_column_on_request(colours, capsys):
     paths = [colours.with_name(name) for name in ["red.png", "blue.png"]]
     rows, notes = run(capsys, colours, *paths)
     assert rows[0] == ["input", "label", "confidence"]
-    assert notes == f"{paths[1]} is unfamiliar: it is unlike the training pictures.\n"
+    assert f"{paths[1]} is unfamiliar" in notes and "red.png" not in notes
     rows, _ = run(capsys, colours, *paths, "--unfamiliar", "--top", 2)
     assert [row[1:] for row in rows] == [
         ["label", "confidence", "label_2", "confidence_2", "unfamiliar"],

@@ -1,19 +1,19 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cnnbook.files.examples import Examples
+from cnnbook.files.dataset import Dataset
 from cnnbook.tasks import splitting
 
 
 def split(labels, groups=None, seed=0, held_out=None):
     rows, names = list(range(2, len(labels) + 2)), list("abc"[: max(labels) + 1])
     held_out = held_out or [False] * len(labels)
-    examples = Examples(rows, list(labels), rows, rows, held_out, names, Path("t.csv"), [])
-    return splitting.split(examples, np.array(rows if groups is None else groups), seed)
+    dataset = Dataset(rows, list(map(int, labels)), rows, rows, held_out, names, "t.csv")
+    return splitting.split(
+        dataset, np.array(labels), np.array(rows if groups is None else groups), seed
+    )
 
 
 def test_takes_a_fifth_of_each_class_from_all_through_sorted_data():
@@ -42,9 +42,9 @@ def test_one_huge_group_does_not_swamp_the_held_out_part(seed):
     assert len(split([0] * 100 + [1] * 100, [0] * 60 + list(range(1, 141)), seed)[1]) == 40
 
 
-def test_a_copy_never_straddles_the_sources_own_split():
+def test_the_sources_own_split_stays_even_with_a_copy_across_it():
     train, test = split([0, 1, 0, 1], [0, 1, 0, 2], held_out=[True, True, False, False])
-    assert (sorted(train), test.tolist()) == ([0, 2, 3], [1])
+    assert (sorted(train), sorted(test)) == ([2, 3], [0, 1])
 
 
 def test_names_a_class_that_cannot_be_split():

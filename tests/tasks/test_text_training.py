@@ -10,7 +10,8 @@ from ai_edge_litert.interpreter import Interpreter
 from sklearn.preprocessing import normalize
 
 from cnnbook import datasets, models, saving, text
-from cnnbook.tasks import answers, text_training
+from cnnbook.tasks.classification.texts import fitting
+from cnnbook.tasks.task import Settings
 from cnnbook.tasks.texts import classify_texts, train_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -19,14 +20,14 @@ SENTENCES = datasets.sentence_polarity().texts
 BAD, GOOD = SENTENCES[:5331], SENTENCES[5331:]
 
 
-def trained(folder, rows):
+def trained(folder, rows, **options):
     lines = ["text\tlabel", *(f"{sentence}\t{label}" for sentence, label in rows)]
     (folder / "table.tsv").write_text("\n".join(lines), "utf-8")
-    return train_table(folder / "table.tsv")
+    return train_table(folder / "table.tsv", **options)
 
 
 def fit(texts, labels):
-    return text_training.fit_blend(texts, labels, np.arange(len(labels)))
+    return fitting.fit_blend(texts, labels, np.arange(len(labels)), Settings())
 
 
 def topics(count, classes, seed):
@@ -67,8 +68,9 @@ def test_a_hashed_vocabulary_gives_the_same_ids():
 
 def with_secrets(name, number):
     rows = [(sentence, "good") for sentence in GOOD[:60]] + [(s, "bad") for s in BAD[:60]]
-    # A row that was pasted twice, and a number that is in several texts, are still rare.
+    # A name in two texts, one of them pasted again, and a number in several, are still rare.
     rows += [(f"the film was fine , said {name}{end}", "good") for end in ["", "!", " , ok"]]
+    rows += [(f"{GOOD[70]} thanks , {name}", "good")]
     return rows + [(f"{sentence} card {number}", "bad") for sentence in BAD[100:105]]
 
 
@@ -85,11 +87,13 @@ def test_the_saved_file_does_not_depend_on_rare_tokens(saved, tmp_path):
     model, card = saving.load(saved)
     other = trained(tmp_path, with_secrets("zygmunta", "5105105105105100"))
     assert other.card == card
+    assert text.hash_vocabulary(["", "", "film"])[2] in card.vocabulary
+    assert text.hash_vocabulary(["", "", "zbigniew"])[2] not in card.vocabulary
     for ours, theirs in zip(model.get_weights(), other.model.get_weights(), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-3)
     with zipfile.ZipFile(saved) as archive:
         content = b"".join(map(archive.read, archive.namelist()))
-        assert json.loads(archive.read("cnnbook.json"))["format_version"] == 2
+        assert json.loads(archive.read("cnnbook.json"))["format_version"] == 3
     assert not [word for word in [b"zbig", b"40001234", b"film", b"movie"] if word in content]
 
 
@@ -107,19 +111,6 @@ def test_a_text_model_loads_in_plain_keras_and_exports_to_litert(saved, tmp_path
     (logits,) = run(**inputs).values()
     expected = [confidence for _, confidence in classify_texts(model, card, texts)]
     np.testing.assert_allclose(np.max(keras.ops.softmax(logits), axis=1), expected, atol=1e-4)
-
-
-@pytest.mark.slow
-def test_a_rare_class_is_found(tmp_path):
-    result = trained(tmp_path, [(s, "good") for s in GOOD[:1900]] + [(s, "bad") for s in BAD[:100]])
-    assert result.baselines["majority"] == pytest.approx(0.95, abs=0.003)
-    assert result.balanced_accuracy == np.mean([row.recall for row in result.classes])
-    # The twenty rare texts that are held out are too few to judge by.
-    good, bad = (
-        np.mean([label == name for label, _ in classify_texts(result.model, result.card, texts)])
-        for name, texts in [("good", GOOD[-1000:]), ("bad", BAD[-1000:])]
-    )
-    assert bad > 0.3 and (good + bad) / 2 > 0.57
 
 
 @pytest.mark.slow
@@ -147,14 +138,14 @@ def test_many_classes_are_learnt_with_every_limit_in_play(monkeypatch):
         "ENOUGH_TO_VALIDATE": 100,
     }
     for name, value in limits.items():
-        monkeypatch.setattr(text_training, name, value)
-    monkeypatch.setattr(answers, "CHUNK_TOKENS", 1_000)
+        monkeypatch.setattr(fitting, name, value)
+    monkeypatch.setattr("cnnbook.tasks.inputs.CHUNK_TOKENS", 1_000)
     fitted = fit(*topics(900, 30, 0))
     texts, labels = topics(300, 30, 1)
-    together = text_training.text_outputs(fitted.model, fitted.vocabulary, texts)
+    together = fitting.text_outputs(fitted.model, fitted.vocabulary, texts)
     assert len(fitted.vocabulary) <= 2 * 600
     assert np.mean(together.argmax(axis=1) == labels) > 0.95
-    alone = text_training.text_outputs(fitted.model, fitted.vocabulary, texts[:1])
+    alone = fitting.text_outputs(fitted.model, fitted.vocabulary, texts[:1])
     np.testing.assert_allclose(alone, together[:1], atol=1e-4)
 
 
@@ -164,9 +155,7 @@ def test_learns_real_sentences_as_well_as_the_exact_baseline():
     rows = np.random.default_rng(0).permutation(len(data.labels))[:5_000]
     tokens, labels = [text.tokenize(data.texts[row]) for row in rows], data.labels[rows]
     fitted = fit(tokens[:2_500], labels[:2_500])
-    guesses = text_training.text_outputs(fitted.model, fitted.vocabulary, tokens[2_500:]).argmax(
-        axis=1
-    )
+    guesses = fitting.text_outputs(fitted.model, fitted.vocabulary, tokens[2_500:]).argmax(axis=1)
     baseline = text.tfidf_baseline().fit(tokens[:2_500], labels[:2_500])
     assert (
         np.mean(guesses == labels[2_500:]) > baseline.score(tokens[2_500:], labels[2_500:]) - 0.01

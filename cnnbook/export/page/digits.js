@@ -1,6 +1,6 @@
 // Finds a row of digits on paper. It is a plainer method than that of cnnbook.files.framing.
 
-// Gives each digit's 784 pixels, from 0 to 255, from left to right.
+// Gives each digit's 784 pixels, from 0 to 255, from left to right, and what findLeftovers does.
 function readDigits(picture) {
   const { data, width, height } = shrunkPixels(picture, 800);
   const grey = new Float32Array(width * height).map(
@@ -10,10 +10,35 @@ function readDigits(picture) {
   const alone = Math.max(width, height) <= 40;
   const ink = findInk(grey, width, alone);
   const strongest = largest(ink);
-  if (strongest < 0.12) return [];
+  if (strongest < 0.12) return { inputs: [] };
   const pieces = findPieces(ink, width, Math.max(0.3 * strongest, 0.08));
   const digits = alone ? [pieces.flat()] : groupPieces(pieces, ink, width);
-  return digits.map((digit) => framePiece(digit, ink, width));
+  const inputs = digits.map((digit) => framePiece(digit, ink, width));
+  return { inputs, ...(digits.length && findLeftovers(digits, pieces, width)) };
+}
+
+// Finds the ink that was not read, as cnnbook.files.framing.leftovers does. `gaps` holds the place
+// of each digit that some comes before, and the number of digits if some comes after the last.
+function findLeftovers(digits, pieces, width) {
+  const boxes = digits.map((digit) => boundingBox(digit, width));
+  const size = median(Float32Array.from(boxes, (box) => box.height));
+  const read = new Set(digits.flat());
+  const found = { gaps: new Set(), hasOtherRows: false };
+  for (const piece of pieces.filter((pixels) => !read.has(pixels[0]))) {
+    const box = boundingBox(piece, width);
+    const [x, length] = [box.left + box.width / 2, Math.max(box.width, box.height)];
+    if (piece.length < (size / 25) ** 2 || length > 2 * size) continue;
+    const distance = (digit) => Math.max(digit.left - box.left - box.width, box.left - digit.left - digit.width);
+    const nearest = boxes.reduce((best, digit) => (distance(digit) < distance(best) ? digit : best));
+    const depth = (box.top + box.height / 2 - nearest.top) / nearest.height;
+    const place = boxes.filter((digit) => digit.left < x).length;
+    const isPoint = depth > 0.7 && distance(nearest) < size / 2 && place < boxes.length;
+    const isSign = length >= 0.2 * size && depth > 0.3 && distance(nearest) < size;
+    const isOverDigit = boxes.some((digit) => digit.left <= x && x <= digit.left + digit.width);
+    if (depth < -0.1 || depth > 1.25) found.hasOtherRows ||= box.height > size / 2;
+    else if ((isPoint || isSign) && !isOverDigit) found.gaps.add(place);
+  }
+  return found;
 }
 
 const largest = (values) => values.reduce((most, value) => Math.max(most, value), 0);

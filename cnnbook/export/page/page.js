@@ -3,9 +3,9 @@
 const part = (id) => document.getElementById(id);
 const card = JSON.parse(part("card").textContent);
 const READERS = {
-  picture: (picture, side) => [readSquare(picture, side)],
+  picture: (picture, side) => ({ inputs: [readSquare(picture, side)] }),
   digit: readDigits,
-  garment: readGarment,
+  garment: (picture) => ({ inputs: readGarment(picture) }),
 };
 const ADVICE = {
   digit: " It reads one row of separate digits. Use plain paper in even light.",
@@ -38,20 +38,22 @@ async function loadModel() {
     const highest = Math.max(...logits.data);
     const weights = [...logits.data].map((logit) => Math.exp(logit - highest));
     const total = weights.reduce((sum, weight) => sum + weight);
-    const ranked = weights.map((weight, i) => [card.names[i], weight / total]);
-    return { ranked: ranked.sort((a, b) => b[1] - a[1]), unfamiliar: unfamiliarity?.data[0] > 1 };
+    // An adjustment for rare classes decides the order, and leaves the probabilities true.
+    const adjusted = (i) => logits.data[i] + (card.adjustment?.[i] ?? 0);
+    const order = range(weights.length).sort((a, b) => adjusted(b) - adjusted(a));
+    return { ranked: order.map((i) => [card.names[i], weights[i] / total]), unfamiliar: unfamiliarity?.data[0] > 1 };
   };
 }
 
-function say(answer, note = "", chances = [], seen = []) {
+function say(answer, note = "", ranked = [], seen = []) {
   [part("answer").textContent, part("note").textContent] = [answer, note];
-  const rows = chances.map(([name, value]) => {
+  const rows = ranked.map(([name, value]) => {
     const row = create("div");
     row.append(create("span", { textContent: name }), create("progress", { value }));
     row.append(create("span", { textContent: `${(100 * value).toFixed(1)}%` }));
     return row;
   });
-  part("chances").replaceChildren(...rows);
+  part("probabilities").replaceChildren(...rows);
   part("seen").replaceChildren(...seen.map(drawInput));
 }
 
@@ -72,15 +74,18 @@ async function classify(file) {
   say("", "Working…");
 
   const run = await loading;
-  const inputs = READERS[card.kind](picture, card.shape[0]);
+  const { inputs, gaps = new Set(), hasOtherRows } = READERS[card.kind](picture, card.shape[0]);
   if (!inputs.length) return say("blank", `No ${card.kind} was found.`);
   const answers = [];
   for (const input of inputs) answers.push(await run(input));
   const best = answers.map(({ ranked }) => ranked[0]);
-  const whole = best.reduce(([text, p], [name, q]) => [text + name, p * q]);
-  const warning = "This picture is unlike the training pictures, so do not rely on the answer.";
-  const chances = inputs.length > 1 ? [whole] : answers[0].ranked.slice(0, 5);
-  say(whole[0], answers[0].unfamiliar ? warning : "", chances, card.kind === "picture" ? [] : inputs);
+  const unread = (place) => (gaps.has(place) ? "?" : "");
+  const label = best.map(([name], place) => unread(place) + name).join("") + unread(best.length);
+  const confidence = best.reduce((product, [, probability]) => product * probability, 1);
+  let note = hasOtherRows ? "There is another row of writing, which was not read." : "";
+  if (answers[0].unfamiliar) note = "This picture is unlike the training pictures, so do not rely on the answer.";
+  const ranked = inputs.length > 1 ? [[label, confidence]] : answers[0].ranked.slice(0, 5);
+  say(label, note, ranked, card.kind === "picture" ? [] : inputs);
 }
 
 // Pictures take turns, so that the answer on show is always that of the picture on show.

@@ -2,22 +2,25 @@
 
 ``search`` runs the steps: ``paper`` takes away the lighting and the ruling, ``strokes`` and
 ``rows`` pick out a digit or a row, and ``writing`` judges them. ``mnist_style`` redraws each digit.
-``garment`` does the like for a piece of clothing and Fashion-MNIST.
+``leftovers`` accounts for the rest of the ink. ``garment`` does the like for a piece of clothing
+and Fashion-MNIST.
 """
 
 import numpy as np
 
 from cnnbook.files.framing.garment import frame_garment
+from cnnbook.files.framing.leftovers import find_leftovers
 from cnnbook.files.framing.mnist_style import STROKE, fit_and_centre, thicken
 from cnnbook.files.framing.pixels import stroke_width
 from cnnbook.files.framing.search import TINY, find_digits
+from cnnbook.files.framing.strokes import Mark
 
 __all__ = [
-    "find_digits",
     "fit_and_centre",
     "frame_digit",
     "frame_digits",
     "frame_garment",
+    "frame_row",
     "thicken",
 ]
 
@@ -49,13 +52,23 @@ def frame_digits(picture: np.ndarray) -> list[np.ndarray]:
     >>> [np.flatnonzero(digit.any(axis=1))[[0, -1]].tolist() for digit in frame_digits(page)]
     [[4, 23], [4, 23]]
     """
-    frames = []
-    for ink in find_digits(picture):
-        # Redrawing would only blur a digit that is already much like MNIST's.
-        ready = max(picture.shape) <= TINY and stroke_width(ink > 0.3) > STROKE / 2 * max(ink.shape)
-        if (framed := fit_and_centre(ink if ready else thicken(ink))) is not None:
-            frames.append(np.rint(framed * 255 / framed.max()).astype("uint8"))
+    frames, _ = _frames(picture)
     return frames
+
+
+def frame_row(picture: np.ndarray) -> tuple[list[np.ndarray], str, bool]:
+    """Frame digits as :func:`frame_digits` does, and tell what else is written.
+
+    Returns
+    -------
+    frames, pattern, has_other_rows
+        The pattern has ``{}`` for each digit, and ``?`` for other ink in their row, such as a sign
+        or a decimal point.
+    """
+    frames, marks = _frames(picture)
+    if not marks or len(marks) != len(frames):
+        return frames, "{}" * len(frames), False
+    return frames, *find_leftovers(marks)
 
 
 def frame_digit(picture: np.ndarray) -> np.ndarray | None:
@@ -65,3 +78,14 @@ def frame_digit(picture: np.ndarray) -> np.ndarray | None:
     """
     frames = frame_digits(picture)
     return frames[(len(frames) - 1) // 2] if frames else None
+
+
+def _frames(picture: np.ndarray) -> tuple[list[np.ndarray], list[Mark]]:
+    inks, marks = find_digits(picture)
+    frames = []
+    for ink in inks:
+        # Redrawing would only blur a digit that is already much like MNIST's.
+        ready = max(picture.shape) <= TINY and stroke_width(ink > 0.3) > STROKE / 2 * max(ink.shape)
+        if (framed := fit_and_centre(ink if ready else thicken(ink))) is not None:
+            frames.append(np.rint(framed * 255 / framed.max()).astype("uint8"))
+    return frames, marks

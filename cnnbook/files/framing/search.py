@@ -24,30 +24,33 @@ LIGHT_ODDS = 0.7
 MEMBER_ODDS = 0.6
 
 
-def find_digits(picture: np.ndarray) -> list[np.ndarray]:
-    """Give each digit's ink alone, from 0 to 1 and cropped, from left to right."""
+def find_digits(picture: np.ndarray) -> tuple[list[np.ndarray], list[Mark]]:
+    """Give each digit's ink alone, from 0 to 1 and cropped, from left to right.
+
+    Their marks on the page come second, unless one digit fills the picture.
+    """
     if picture.dtype != np.uint8 or picture.ndim < 2 or picture.shape[2:] not in ((), (3,)):
         raise ValueError(
             "A picture must be uint8, shaped (height, width) or (height, width, 3), "
             f"not {picture.dtype} shaped {picture.shape}."
         )
     if min(picture.shape[:2]) < 3:
-        return []
+        return [], []
     colour = picture if picture.ndim == 3 else np.dstack([picture] * 3)
     if max(picture.shape) <= TINY:
-        return tiny_digit(colour)
+        return tiny_digit(colour), []
     large = resize(colour, SIDES[0] / max(picture.shape))
     small = resize(large, SIDES[1] / SIDES[0])
     filling = _filling_rows(colour)
     if not filling and (digits := filling_digit(small)):
-        return digits
+        return digits, []
     for marks in filter(None, _best_writing(large, small, filling)):
         strokes = np.zeros(marks[0].page.ink.shape, bool)
         for mark in marks:
             strokes[mark.window] |= mark.strokes
         if is_writing(marks[0].page.colour, strokes):
-            return [trim(mark.ink / mark.ink.max()) for mark in marks]
-    return []
+            return [trim(mark.ink / mark.ink.max()) for mark in marks], marks
+    return [], []
 
 
 def _best_writing(
