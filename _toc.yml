@@ -41,6 +41,8 @@ parts:
       - file: book/reference/porting
       - file: book/reference/results
       - file: book/reference/command_line
+      - file: book/reference/data_formats
+      - file: book/reference/model_file
       - file: book/reference/api
       - file: book/reference/glossary
       - file: book/reference/bibliography

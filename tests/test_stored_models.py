@@ -39,8 +39,18 @@ def test_a_stored_picture_model_still_flags_a_digit_in_the_wrong_colours():
     assert [row.more["unfamiliar"] for row in rows] == [False, False, True]
 
 
+def test_a_stored_picture_model_keeps_its_scale_so_a_dim_picture_stays_dim():
+    one, zero = datasets.mnist()[1].images[2:4].astype("uint16")
+    pictures = [15 * one + 1, 15 * zero + 1, 3 * zero + 1]
+    rows, _ = predict_files(STORED / "format_3_picture.keras", pictures, unfamiliar=True)
+    assert [row.label for row in rows] == ["one", "zero", "one"]
+    assert [row.confidence for row in rows] == pytest.approx([0.8604, 0.9353, 0.5774], abs=1e-3)
+    assert [row.more["unfamiliar"] for row in rows] == [False, False, True]
+
+
 @pytest.mark.parametrize(
-    ("version", "expected"), [(1, [0.9878, 0.9829, 0.9633]), (2, [0.8557, 0.899, 0.8962])]
+    ("version", "expected"),
+    [(1, [0.9878, 0.9829, 0.9633]), (2, [0.8557, 0.899, 0.8962]), (3, [0.8864, 0.9879, 0.9317])],
 )
 def test_a_stored_text_model_still_gives_its_answers(version, expected):
     texts = ["the acting is lovely", "这部电影太无聊", "unseen words, lovely lovely"]

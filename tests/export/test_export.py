@@ -57,7 +57,7 @@ def test_litert_needs_no_tensorflow_and_the_manuals_example_no_cnnbook(tmp_path)
     saving.save(*block_model(), tmp_path / "m.keras")
     assert main(["export", str(tmp_path / "m.keras"), "--out", str(tmp_path / "pets.tflite")]) == 0
     Image.fromarray(PICTURES[0]).save(tmp_path / "photo.jpg")
-    manual = (ROOT / "book/reference/command_line.md").read_text("utf-8")
+    manual = (ROOT / "book/reference/model_file.md").read_text("utf-8")
     example = re.search(r"```python\n(import json, zipfile.*?)```", manual, re.S)[1]
     code = f"""import sys; sys.modules.update(tensorflow=None, keras=None, sklearn=None)\n{example}
 from cnnbook.cli import main; sys.exit(main(["predict", "pets.tflite", "photo.jpg"]))"""

@@ -12,7 +12,8 @@ from cnnbook.files.sources import read_source
 from tests import cases
 from tests.cases import place, scene
 
-TRIANGLE = [10, 10, 80, 20, 30, 70]
+# No side runs through the centres of pixels, where either answer would be right.
+TRIANGLE = [10, 10, 80, 20, 34, 70]
 
 
 def number_of(picture):
