@@ -30,7 +30,9 @@ def gather(found: Format, reading: Reading, listing: Listing, options: Options) 
     headers = _read_headers(reading)
     examples = reading.examples
     if not examples:
-        cause = reading.unreadable[0] if reading.unreadable else f"It needs {found.needs}"
+        losses = [note for note in reading.notes if note.startswith("Left out")]
+        causes = [*reading.unreadable, *reading.missing, *losses, f"It needs {found.needs}"]
+        cause = causes[0].rstrip(".")
         raise InputError(f"{listing.source} has no examples in the format {found.name}. {cause}.")
     numbered, class_names = _number_targets(reading, listing)
     inputs = [example.input for example in examples]

@@ -1,6 +1,7 @@
 """Tell the parts of a source's own split by their names: ``train``, ``val`` and ``test``."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from pathlib import PurePath
@@ -60,7 +61,7 @@ def role(name: str, split: Split = None) -> str | None:
 
     Examples
     --------
-    >>> [role(name) for name in ["seg_train", "valannot", "test.csv", "latest"]]
+    >>> [role(name) for name in ["seg_train", "valannot", "ｔｅｓｔ.csv", "latest"]]
     ['train', 'val', 'test', None]
     """
     if split == "none":
@@ -125,4 +126,4 @@ def _other_words(name: str) -> tuple[str, ...]:
 
 
 def _spaced(name: str) -> str:
-    return _BREAKS.sub(" ", name).casefold()
+    return _BREAKS.sub(" ", unicodedata.normalize("NFKC", name)).casefold()
