@@ -4,7 +4,7 @@ SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13)
 PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
 	$$python -c '$(SUPPORTED)' 2>/dev/null && echo $$python && break; done)
 
-.PHONY: book gpu lab run lint test test-fast lock
+.PHONY: book gpu lab run signposts lint test test-fast lock
 
 book: $(READY)
 	$(BIN)/cnnbook build . $(if $(REPOSITORY),--repository '$(REPOSITORY)' --branch '$(or $(BRANCH),main)')
@@ -15,6 +15,10 @@ lab: $(READY)
 # All chapters, or one: make run CHAPTER=first_cnn
 run: $(READY)
 	$(BIN)/cnnbook run . $(CHAPTER)
+
+# Number the chapters again, after a change to _toc.yml or to a title.
+signposts: $(READY)
+	$(BIN)/python -m scripts.make_signposts
 
 # NVIDIA's libraries, on Linux.
 gpu: $(READY)

@@ -10,6 +10,7 @@ import nbformat
 import pytest
 
 from cnnbook import pretrained, publishing
+from scripts.make_signposts import signposts
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = publishing.notebooks(ROOT)
@@ -47,17 +48,12 @@ def test_every_notebook_is_in_the_table_of_contents():
     assert set(NOTEBOOKS) == set(ROOT.glob("book/*/*.ipynb"))
 
 
-def test_in_jupyterlab_the_chapters_are_numbered_in_the_books_order():
-    (contents,) = cells(ROOT / "book/contents.ipynb", "markdown")
-    for number, path in enumerate(CHAPTERS, 1):
-        title = cells(path, "markdown")[0].source.partition("\n")[0].removeprefix("# ")
-        place = f"{path.parent.name}/{path.name}"
-        assert f"\n{number}. [{title}]({place})\n" in contents.source
-        (signpost,) = cells(path, "markdown", "signpost")
-        assert f"chapter {number} of {len(CHAPTERS)}." in signpost.source
-        if number > 1:
-            (before,) = cells(CHAPTERS[number - 2], "markdown", "signpost")
-            assert f"chapter {number}, [{title}](../{place})" in before.source
+def test_the_signposts_are_up_to_date():
+    texts = signposts()
+    assert list(texts) == [ROOT / "book/contents.ipynb", *CHAPTERS]
+    assert "Next is chapter 2, [" in texts[CHAPTERS[0]] and "Next" not in texts[CHAPTERS[-1]]
+    for path, text in texts.items():
+        assert nbformat.read(path, 4).cells[-1].source == text, "Run make signposts."
 
 
 @each(NOTEBOOKS)
