@@ -69,6 +69,83 @@ def scene(number):
     return picture, kind, box, mask
 
 
+def two_classes(folder):
+    """Save 40 digits in class folders, and yield the path, the number and the class of each."""
+    for value, name, number in TWO_DIGITS:
+        digit(folder / name / f"{name}{number}.png", value, number)
+        yield f"{name}/{name}{number}.png", number, name
+
+
+def write_lists(folder, lists):
+    for name, lines in lists.items():
+        place(folder / name).write_text("\n".join(map(str, lines)))
+
+
+def named_lists(folder):
+    rows = list(two_classes(folder / "Images"))
+    lists = {"TrainImages.txt": [path for path, number, _ in rows if number > 3]}
+    write_lists(folder, lists | {"TestImages.txt": [path for path, n, _ in rows if n <= 3]})
+
+
+def two_splits(folder):
+    rows = list(two_classes(folder / "images"))
+    for way, cut in [(1, 4), (2, 6)]:
+        lists = {f"train{way}.txt": [path for path, number, _ in rows if number >= cut]}
+        write_lists(folder, lists | {f"test{way}.txt": [path for path, n, _ in rows if n < cut]})
+
+
+def split_by_ids(folder):
+    rows = list(two_classes(folder / "images"))
+    write_lists(folder, {"train_test_split.txt": [f"{n} {n % 2}" for n in range(len(rows))]})
+
+
+def noisy_copy_of_labels(folder):
+    rows = [(path, name, ["one", "zero"][n % 2]) for path, n, name in two_classes(folder)]
+    table(folder / "noisy.csv", [("path", "noisy_0", "noisy_50"), *rows])
+
+
+def numbered_in_tables(folder):
+    rows = [(path, int(name == "one"), number) for path, number, name in two_classes(folder)]
+    table(folder / "train.csv", [("file", "label"), *(row[:2] for row in rows if row[2] > 3)])
+    table(folder / "test.csv", [("file", "label"), *(row[:2] for row in rows if row[2] <= 3)])
+
+
+def indexed_test(folder):
+    rows = reviews()
+    table(folder / "train.csv", [("sentence", "label"), *rows[:60]])
+    table(folder / "dev.csv", [("sentence", "label"), *rows[60:80]])
+    table(folder / "test.csv", [("index", "sentence"), *enumerate(t for t, _ in rows[80:120])])
+
+
+def lists_for_each_task(folder):
+    """As Pascal VOC has: masks of classes and of objects for some pictures, with their lists."""
+    for number, _, _, mask in scenes(folder, "JPEGImages/{number}.jpg"):
+        if number < 20:
+            mask.save(place(folder / "SegmentationClass" / f"{number}.png"))
+            mask.save(place(folder / "SegmentationObject" / f"{number}.png"))
+    lists = {"Main/train.txt": range(10, 40), "Main/val.txt": range(10)}
+    lists |= {"Segmentation/train.txt": range(14), "Segmentation/val.txt": range(14, 20)}
+    write_lists(folder / "ImageSets", lists)
+
+
+def masks_only_in_test(folder):
+    for number, _, _, mask in scenes(folder, "test/images/{number}.jpg"):
+        mask.save(place(folder / "test" / "masks" / f"{number}.png"))
+        noise(number).save(place(folder / "train" / "images" / f"good{number}.jpg"))
+
+
+def masks_under_other_names(folder):
+    for number, _, _, mask in scenes(folder, "images/{number}.jpg"):
+        scene(0)[3].save(place(folder / "mask" / f"{number}_mask.png"))
+        mask.save(place(folder / "manual" / f"{number}_manual1.png"))
+
+
+def before_and_after(folder):
+    for number, _, _, mask in scenes(folder, "A/{number}.png"):
+        noise(number).save(place(folder / "B" / f"{number}.png"))
+        mask.save(place(folder / "label" / f"{number}.png"))
+
+
 def scenes(folder, pattern):
     """Save 40 scenes, and yield the number, the class, the box and the mask of each."""
     for number in range(40):

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import cast
 
 from cnnbook.errors import InputError
-from cnnbook.files import mask_files, parts, picture_parts, targets
+from cnnbook.files import mask_files, parts, targets
 from cnnbook.files.dataset import Dataset, Pictures, Target
+from cnnbook.files.entries import words
 from cnnbook.files.folders import read_batches
 from cnnbook.files.in_memory import File, Pixels
 from cnnbook.files.labels import fold, number_classes
 from cnnbook.files.listing import Listing, encoding_question, is_undecoded
-from cnnbook.files.notes import left_out
+from cnnbook.files.notes import left_out, name_places
 from cnnbook.files.pictures import Header, read_header, read_sensor_bits
 from cnnbook.files.pictures.depth import SENSOR_BITS
 from cnnbook.files.reading import Example, Format, Options, Reading
@@ -18,6 +19,7 @@ from cnnbook.files.shapes import Annotation
 
 MAX_TEXT_CLASSES = 1_000
 MAX_ROWS_TIMES_CLASSES = 100_000_000
+SPLIT_WORDS = {"split", "splits", "partition", "train", "trainval"}
 NO_CLASS = {"unsup", "unsupervised", "unlabeled", "unlabelled"}
 
 
@@ -27,13 +29,15 @@ def gather(found: Format, reading: Reading, listing: Listing, options: Options) 
     if reading.task == "classification":
         _drop_unlabelled(reading, options)
     held = _apply_split(reading, listing, options)
+    if not held and options.split is None:
+        notes += _note_unread_split(reading, listing)
     headers = _read_headers(reading)
     examples = reading.examples
     if not examples:
         losses = [note for note in reading.notes if note.startswith("Left out")]
-        causes = [*reading.unreadable, *reading.missing, *losses, f"It needs {found.needs}"]
-        cause = causes[0].rstrip(".")
-        raise InputError(f"{listing.source} has no examples in the format {found.name}. {cause}.")
+        causes = [*reading.unreadable, *reading.missing, *losses]
+        message = f"{listing.source} has no examples in the format {found.name}"
+        raise InputError(" ".join([f"{message}, which needs {found.needs}.", *causes[:1]]))
     numbered, class_names = _number_targets(reading, listing)
     inputs = [example.input for example in examples]
     deep = [picture for picture, header in headers.items() if header.is_deep]
@@ -100,8 +104,8 @@ def _choose_sensor_bits(deep: Sequence[File | Pixels], notes: list[str]) -> int 
 def _note_the_rest(reading: Reading, listing: Listing) -> list[str]:
     """Count the files that the format neither used nor left out for a reason of its own."""
     inputs = {example.input for example in reading.examples}
-    has_lists = any(example.part in picture_parts.LIST_NAMES for example in reading.examples)
-    others = [e for e in listing.others if not (has_lists and picture_parts.is_list(e))]
+    part_names = {example.part for example in reading.examples}
+    others = [e for e in listing.others if not (e.suffix == ".txt" and e.stem in part_names)]
     groups = {
         "as pictures with no label": listing.pictures,
         "as masks of other pictures": list(listing.masks),
@@ -115,6 +119,13 @@ def _note_the_rest(reading: Reading, listing: Listing) -> list[str]:
         if entry in others and entry not in reading.accounted:
             notes.append(f"Left out, since it cannot be read as a table: {problem}")
     return notes
+
+
+def _note_unread_split(reading: Reading, listing: Listing) -> list[str]:
+    unused = [entry for entry in listing.others if entry not in reading.accounted]
+    if named := [entry for entry in unused if words(entry.stem) & SPLIT_WORDS]:
+        return [f"No split was read, though these files may hold one: {name_places(named)}"]
+    return []
 
 
 def _drop_unlabelled(reading: Reading, options: Options) -> None:
@@ -132,7 +143,7 @@ def _drop_unlabelled(reading: Reading, options: Options) -> None:
         is_blind = parts.role(example.part, options.split) in blind
         return not is_blind and folded[example.target] not in no_class
 
-    reading.keep(has_label, "for having no real label")
+    reading.keep(has_label, "since their folder or label names no class")
 
 
 def _apply_split(reading: Reading, listing: Listing, options: Options) -> list[str]:

@@ -77,6 +77,8 @@ def as_masks(
         for file, survey in surveys.items():
             surveys[file] = survey._replace(values={255 if v > 127 else 0 for v in survey.values})
     values = _class_values(list(surveys.values()), notes)
+    if len(values) > 3 and _count_upwards(list(surveys.values())):
+        notes.append("Each number is taken as a class, though the masks may number their objects.")
 
     masks, resized = [], []
     for picture, mask in zip(pictures, files, strict=True):
@@ -154,6 +156,12 @@ def _class_values(surveys: list[_Survey], notes: list[str]) -> list[int]:
             f"and the limit is {MAX_CLASSES} classes."
         )
     return values
+
+
+def _count_upwards(surveys: list[_Survey]) -> bool:
+    """Tell whether each mask holds 0, 1, 2 and so on without a gap, and not all go equally far."""
+    counts = {len(survey.values) for survey in surveys}
+    return len(counts) > 1 and all(max(each.values) < len(each.values) for each in surveys)
 
 
 def _check_palettes(surveys: list[_Survey]) -> None:

@@ -26,7 +26,7 @@ SAMPLE = 5
 
 
 def find_masks(pictures: Sequence[Entry]) -> dict[Entry, Entry | None]:
-    """Give each mask's picture, or None for a mask that lies among others and has none."""
+    """Give each mask's picture, or None for a mask that lies among others and has no single one."""
     stems = {picture: _untagged_stem(picture) for picture in pictures}
     counts = Counter(stems.values())
     kinds: dict[tuple[str, bool, str], list[Entry]] = defaultdict(list)
@@ -40,7 +40,7 @@ def find_masks(pictures: Sequence[Entry]) -> dict[Entry, Entry | None]:
     suspects, others = [], []
     for (_, is_called_mask, _), members in kinds.items():
         twins = [member for member in members if counts[stems[member]] > 1]
-        if twins and (is_called_mask or _are_flat(twins)):
+        if twins and (is_called_mask or are_flat(twins)):
             suspects.append(members)
         else:
             others += members
@@ -49,9 +49,13 @@ def find_masks(pictures: Sequence[Entry]) -> dict[Entry, Entry | None]:
     candidates = candidates_by_stem(everyone, others, stems.__getitem__)
     masks: dict[Entry, Entry | None] = {}
     for members in suspects:
-        pairs = {m: next(iter(candidates[m])) for m in members if len(candidates[m]) == 1}
-        if 2 * len(pairs) > len(members) and _are_masks(pairs, members[0] in called_masks):
-            masks |= {member: pairs.get(member) for member in members}
+        is_called_mask = members[0] in called_masks
+        sure = {m: next(iter(candidates[m])) for m in members if len(candidates[m]) == 1}
+        # What is called a mask is still one if its name fits several pictures.
+        possible = {m: next(iter(candidates[m])) for m in members if candidates[m]}
+        pairs = possible if is_called_mask else sure
+        if 2 * len(pairs) > len(members) and _are_masks(pairs, is_called_mask):
+            masks |= {member: sure.get(member) for member in members}
     return masks
 
 
@@ -78,14 +82,14 @@ def _own_words(picture: Entry) -> set[str]:
 def _are_masks(pairs: dict[Entry, Entry], is_called_mask: bool) -> bool:
     mask, picture = next(iter(pairs.items()))
     if not is_called_mask:
-        return not _are_flat(list(pairs.values()))
+        return not are_flat(list(pairs.values()))
     if (_own_words(picture) - _own_words(mask)) & PICTURE_WORDS:
         return True
     # A class can be called mask too, but its pictures have many colours.
     return all(map(_has_few_colours, list(pairs)[:SAMPLE]))
 
 
-def _are_flat(pictures: list[Entry]) -> bool:
+def are_flat(pictures: list[Entry]) -> bool:
     """Tell whether pictures are made of a few exact values, each of which fills an area."""
     seen: set[int] = set()
     for picture in pictures[:: len(pictures) // SAMPLE + 1]:

@@ -1,8 +1,10 @@
 """Find the parts of a source's pictures, from their folders or from lists of their names."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from cnnbook.errors import InputError
 from cnnbook.files import parts
 from cnnbook.files.entries import Entry
 from cnnbook.files.folders import Route
@@ -10,12 +12,14 @@ from cnnbook.files.listing import Listing
 from cnnbook.files.reading import Options
 from cnnbook.files.tables.delimited import read_text
 
-LIST_NAMES = ["test", "val", "valid", "train", "trainval"]
+_PART_WORDS = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|[\W_]", re.I)
 
 
-def parts_of(pictures: Sequence[Entry], listing: Listing, options: Options) -> dict[Entry, str]:
-    """Name the part of each picture that has one."""
-    return in_folders(pictures, options) or in_lists(listing, options)
+def parts_of(
+    pictures: Sequence[Entry], listing: Listing, options: Options, labelled: Collection[Entry] = ()
+) -> dict[Entry, str]:
+    """Name the part of each picture that has one. ``labelled`` are those that lists should name."""
+    return in_folders(pictures, options) or in_lists(labelled or pictures, listing, options)
 
 
 def in_folders(pictures: Sequence[Entry], options: Options) -> dict[Entry, str]:
@@ -23,32 +27,58 @@ def in_folders(pictures: Sequence[Entry], options: Options) -> dict[Entry, str]:
     return {picture: found.of(picture.folders) for picture in pictures} if found.names else {}
 
 
-def in_lists(listing: Listing, options: Options) -> dict[Entry, str]:
+def in_lists(pictures: Collection[Entry], listing: Listing, options: Options) -> dict[Entry, str]:
     """Read lists such as ``train.txt`` and ``val.txt``, as Pascal VOC and Darknet have.
 
-    Of several folders of them, that which lists the most pictures counts.
+    A source can have lists for several tasks. Those count that best match the ``pictures``.
     """
-    lists: dict[Route, dict[str, Entry]] = defaultdict(dict)
-    for entry in listing.ending_in(".txt"):
-        if entry.stem in LIST_NAMES:
-            lists[entry.folders][entry.stem] = entry
-    best: dict[Entry, str] = {}
-    for files in lists.values():
-        # trainval.txt repeats two other lists, so it comes last.
-        names = [name for name in LIST_NAMES if name in files and parts.role(name, options.split)]
-        if not parts.is_split(names, options.split):
-            continue
-        found: dict[Entry, str] = {}
-        for name in names:
-            for picture in _listed(files[name], listing, options):
-                found.setdefault(picture, name)
-        if len(found) > len(best) and parts.is_split(found.values(), options.split):
-            best = found
+    splits = [_read_lists(lists, listing, options) for lists in _sets_of_lists(listing, options)]
+    splits = [found for found in splits if parts.is_split(found.values(), options.split)]
+    if not splits:
+        return {}
+    wanted = set(pictures)
+    best = min(splits, key=lambda found: len(wanted.symmetric_difference(found)))
+    for other in splits:
+        if other.keys() == best.keys() and _held_out(other, options) != _held_out(best, options):
+            first, second = (" and ".join(sorted(set(each.values()))) for each in (best, other))
+            raise InputError(
+                f"{listing.source} is split in several ways, such as by {first} or by {second}. "
+                "Name two lists with --split TRAIN,TEST."
+            )
     return best
 
 
-def is_list(entry: Entry) -> bool:
-    return entry.suffix == ".txt" and entry.stem in LIST_NAMES
+def _sets_of_lists(listing: Listing, options: Options) -> list[list[Entry]]:
+    """Group the text files that are named for parts: by folder, and by the rest of their names."""
+    notes = set(listing.beside_pictures(".txt"))
+    groups: dict[tuple[Route, str], list[Entry]] = defaultdict(list)
+    for entry in listing.ending_in(".txt"):
+        if entry not in notes and parts.role(entry.stem, options.split):
+            rest = "" if options.split else _PART_WORDS.sub("", entry.stem)
+            groups[entry.folders, rest].append(entry)
+    sets = [lists for lists in groups.values() if parts.is_split(_stems(lists), options.split)]
+    # With plain train.txt and val.txt in a folder, cat_train.txt only repeats them.
+    plain = {lists[0].folders for lists in sets if "train" in _stems(lists)}
+    return [lists for lists in sets if lists[0].folders not in plain or "train" in _stems(lists)]
+
+
+def _stems(lists: list[Entry]) -> list[str]:
+    return [entry.stem for entry in lists]
+
+
+def _read_lists(lists: list[Entry], listing: Listing, options: Options) -> dict[Entry, str]:
+    found: dict[Entry, str] = {}
+    # trainval.txt repeats two other lists, so the first to name a picture counts.
+    for wanted in ("test", "val", "train"):
+        for entry in lists:
+            if parts.role(entry.stem, options.split) == wanted:
+                found = dict.fromkeys(_listed(entry, listing, options), entry.stem) | found
+    return found
+
+
+def _held_out(found: dict[Entry, str], options: Options) -> set[Entry]:
+    names = parts.held_out(set(found.values()), options.split)
+    return {picture for picture, name in found.items() if name in names}
 
 
 def _listed(entry: Entry, listing: Listing, options: Options) -> list[Entry]:

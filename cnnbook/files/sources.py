@@ -6,12 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from cnnbook.errors import InputError
-from cnnbook.files import parts
+from cnnbook.files import agreement, parts
 from cnnbook.files.dataset import Dataset
 from cnnbook.files.formats import FORMATS
 from cnnbook.files.gathering import gather
 from cnnbook.files.in_memory import FileLike, as_file
-from cnnbook.files.labels import fold
 from cnnbook.files.listing import Listing, encoding_question, is_undecoded, list_source
 from cnnbook.files.notes import name_some
 from cnnbook.files.reading import TASKS, Card, Format, Options, Reading
@@ -144,34 +143,24 @@ def _find_matches(allowed: list[Format], listing: Listing, options: Options) -> 
 def _read_if_agreed(
     matches: list[Format], listing: Listing, options: Options
 ) -> tuple[Format, Reading] | None:
-    """Read a source whose formats all give the same classes, as folders and a table of them do."""
-    if any(each.tasks != ("classification",) for each in matches):
+    """Read class folders, if the only other match is a table that says the same as they do."""
+    if [each.labels_in for each in matches] != ["folders", "table"]:
         return None
+    folders, table = matches
     try:
-        readings = {each: each.read(listing, options) for each in matches}
+        reading = folders.read(listing, options)
     except InputError:
         return None
-    first, *others = readings.values()
-    if not all(_agree(first, other) for other in others):
+    try:
+        listed = table.read(listing, options)
+    except InputError:
+        # The tables have no clear column of labels, so any that repeats the folders will do.
+        return (folders, reading) if agreement.tables_repeat(reading, listing) else None
+    if not agreement.readings_agree(reading, listed):
         return None
-
-    def is_split(each: Format) -> bool:
-        return parts.is_split({example.part for example in readings[each].examples}, options.split)
-
-    chosen = next(filter(is_split, matches), matches[0])
-    reading = readings.pop(chosen)
-    for other in readings.values():
-        reading.accounted |= other.accounted.intersection(listing.others)
-        reading.missing += other.missing
-    reading.notes.append("The folders and the table give the same classes.")
-    return chosen, reading
-
-
-def _agree(one: Reading, other: Reading) -> bool:
-    """Tell whether two readings sort their common examples alike, under whatever names."""
-    labels = {example.input: fold(str(example.target)) for example in one.examples}
-    pairs = {(labels[e.input], fold(str(e.target))) for e in other.examples if e.input in labels}
-    return 0 < len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
+    if agreement.says_more(listed, reading, options):
+        return table, agreement.with_folder_names(listed, reading)
+    return folders, agreement.with_table_noted(reading, listed, listing)
 
 
 def _question(matches: dict[Format, str], listing: Listing) -> InputError:
@@ -192,10 +181,9 @@ def _no_match(listing: Listing, options: Options) -> InputError:
     if matches := _find_matches(FORMATS, listing, plain):
         seen = " and ".join(matches.values())
         wanted = f"a model of {options.card.input_kind}s" if options.card else "these options"
-        return InputError(
-            f"{listing.source} holds {seen}, which is not for {wanted}. To read it otherwise, name "
-            "a format with --format, such as folders."
-        )
+        needs = "; or ".join(each.needs for each in FORMATS if _is_allowed(each, options))
+        message = f"{listing.source} holds {seen}, which is not for {wanted}."
+        return InputError(f"{message} That needs {needs}." if needs else message)
     _refuse_packed(listing)
     folders = dict.fromkeys("/".join([*picture.folders, ""]) for picture in listing.pictures)
     where = f" (in {name_some(name or 'its top folder' for name in folders)})" if folders else ""
@@ -203,8 +191,10 @@ def _no_match(listing: Listing, options: Options) -> InputError:
         f"{listing.source} holds {len(listing.pictures):,} pictures{where} and "
         f"{len(listing.others):,} other files, but no labels in a known format. It needs a "
         "sub-folder for each of at least two classes, a table of labels, names such as cat.1.jpg, "
-        "or annotations. --format names one, and --split none takes every top folder as a class."
+        "or annotations. --format names one."
     )
+    if options.split is None and any(map(parts.role, folders)):
+        message += " If folders such as train/ are themselves the classes, give --split none."
     problems = [p for entry, p in listing.problems.items() if entry.suffix not in (".txt", ".json")]
     return InputError(" ".join([message, *problems[:1]]))
 

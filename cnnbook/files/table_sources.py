@@ -12,7 +12,7 @@ from cnnbook.files.listing import Listing
 from cnnbook.files.notes import name_places, name_rows
 from cnnbook.files.reading import Options, Reading
 from cnnbook.files.tables import labelled
-from cnnbook.files.tables.columns import Table, listed
+from cnnbook.files.tables.columns import Table, listed, repeating_columns
 from cnnbook.files.tables.opening import read_table
 
 TABLES = re.compile(r"\.(csv|tsv|xlsx?|ods|jsonl?|ndjson|txt|train|test|valid)")
@@ -122,7 +122,7 @@ def table_rows(
         table = table._replace(notes=list(table.notes))
         table_part = part_of(entry, options.split) if len(entries) > 1 else ""
         if first and _lacks_labels(table, *first):
-            reading.leave_out([entry], f"for having no column {first[1][0]!r} of labels")
+            reading.leave_out([entry], "for having no column of labels")
             continue
         table, row_parts = _take_split_column(table, options)
         label = options.label or _same_label_column(table, first)
@@ -141,7 +141,11 @@ def table_rows(
 def _lacks_labels(table: Table, first: Table, headers: list[str]) -> bool:
     """Tell whether a later table is the first one less its labels, as a competition's test is."""
     has_them = any(headers) and set(map(fold, headers)) <= set(map(fold, table.header))
-    return not has_them and len(table.header) < len(first.header)
+    if has_them:
+        return False
+    if len(table.header) < len(first.header):
+        return True
+    return any(headers) and not repeating_columns(table, besides=[])
 
 
 def _same_label_column(table: Table, first: tuple[Table, list[str]] | None) -> str | None:

@@ -9,6 +9,7 @@ import pytest
 from cnnbook.cli import main
 from tests import cases
 
+TWO = ["one", "zero"]
 SHAPES = ["disc", "square"]
 # The case, its options, the task, the examples, those held out, the classes, and part of a note.
 READ = [
@@ -81,6 +82,15 @@ READ = [
     ("mask_suffix", "", "segmentation", 40, None, ["0", "1", "2"], ""),
     ("mask_jpeg", "", "segmentation", 40, None, ["0", "255"], ""),
     ("mask_palette", "", "segmentation", 40, 10, ["0", "1", "2"], ""),
+    ("named_lists", "", "classification", 40, 8, TWO, ""),
+    ("two_splits", "--split train2,test2", "classification", 40, 12, TWO, ""),
+    ("split_by_ids", "", "classification", 40, None, TWO, "No split was read"),
+    ("noisy_copy_of_labels", "", "classification", 40, None, TWO, "noisy.csv"),
+    ("numbered_in_tables", "", "classification", 40, 8, TWO, "same classes"),
+    ("indexed_test", "", "classification", 80, 20, ["bad", "good"], "test.csv"),
+    ("lists_for_each_task", "", "segmentation", 20, 6, ["0", "255"], "of objects: 20"),
+    ("masks_only_in_test", "--split none", "segmentation", 40, None, ["0", "255"], "good0.jpg"),
+    ("masks_under_other_names", "--format masks", "segmentation", 40, None, ["0", "255"], "manual"),
 ]
 ASKED = [
     ("masks_beside", "", ["--task classification", "--task segmentation"]),
@@ -91,10 +101,15 @@ ASKED = [
     ("prices", "", ["measurements", "--task classification"]),
     ("gbk", "", ["--encoding"]),
     ("flags", "", ["'sentiment'", "'from_mobile'", "--label"]),
-    ("mask_folders", "--task classification", ["Ground_Truth", "--format"]),
+    ("mask_folders", "--task classification", ["Ground_Truth", "That needs"]),
     ("coco", "--task segmentation", ["only boxes"]),
     ("coco", "--format voc", ["no examples", ".xml"]),
     ("coco", "--format cocoa", ["coco, voc"]),
+    ("two_splits", "", ["train1", "train2", "--split"]),
+    ("masks_only_in_test", "", ["test/", "--split none"]),
+    ("masks_under_other_names", "", ["manual", "--format masks"]),
+    ("before_and_after", "", ["A/, B/", "masks", "--task"]),
+    ("before_and_after", "--task segmentation", ["several pictures"]),
 ]
 
 

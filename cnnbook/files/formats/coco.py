@@ -6,7 +6,7 @@ import numpy as np
 
 from cnnbook.errors import InputError
 from cnnbook.files import annotated_sources, parts, shapes
-from cnnbook.files.entries import Entry
+from cnnbook.files.entries import Entry, words
 from cnnbook.files.listing import Listing
 from cnnbook.files.notes import left_out
 from cnnbook.files.pictures.opening import MAX_PIXELS
@@ -31,6 +31,11 @@ def read(listing: Listing, options: Options) -> Reading:
         raise InputError(
             f"{listing.source} is in COCO's form. Give the folder that has the pictures."
         )
+    # COCO's own download describes its people a second time, with their joints.
+    repeats = [entry for entry in files if "keypoints" in words(entry.stem)]
+    if len(repeats) < len(files):
+        reading.leave_out(repeats, "as files of key points")
+        files = [entry for entry in files if entry not in repeats]
     annotations: dict[Entry, Annotation] = {}
     stated_parts, categories = {}, []
     for entry in files:

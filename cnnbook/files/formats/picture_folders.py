@@ -27,7 +27,7 @@ def read(listing: Listing, options: Options) -> Reading:
     if options.format and not find(listing, options):
         # The user says that these are classes, so what looks like a folder of masks is one.
         listing = replace(listing, pictures=[*listing.pictures, *listing.masks])
-    listed = picture_parts.in_lists(listing, options)
+    listed = picture_parts.in_lists(listing.pictures, listing, options)
     if not listed or picture_parts.in_folders(listing.pictures, options):
         return class_folders.read(listing.pictures, listing, options)
     reading = class_folders.read(listing.pictures, listing, replace(options, split=None))

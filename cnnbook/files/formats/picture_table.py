@@ -29,7 +29,8 @@ def read(listing: Listing, options: Options) -> Reading:
     entries = table_sources.in_the_split(entries, options.split) or entries
 
     def input_columns(table: Table) -> list[int]:
-        if BOX_COLUMNS.intersection(map(fold, table.header)) and options.task is None:
+        titles = {fold(title).rpartition(".")[2] for title in table.header}
+        if titles & BOX_COLUMNS and options.task is None:
             raise InputError(
                 f"{table.path} holds boxes or masks, which are read only from annotation files. "
                 "To train on its labels as the pictures' classes, give --task classification."
@@ -68,9 +69,16 @@ def _tables(listing: Listing, options: Options) -> list[Entry]:
     found = []
     for entry in entries:
         table = table_sources.table_if_any(entry, listing, options)
-        if table and len(table.header) > 1 and picture_column(table, listing.index) is not None:
+        if table and _may_label_pictures(table, listing):
             found.append(entry)
     return found
+
+
+def _may_label_pictures(table: Table, listing: Listing) -> bool:
+    """Tell whether a table names pictures, and holds something else too."""
+    cells = filter(None, table.rows[0].cells) if table.rows else []
+    has_more = len(table.header) > 1 and not all("/" in c and listing.index.knows(c) for c in cells)
+    return has_more and picture_column(table, listing.index) is not None
 
 
 def _with_files(
