@@ -119,7 +119,7 @@ def indexed_test(folder):
 
 def lists_for_each_task(folder):
     """As Pascal VOC has: masks of classes and of objects for some pictures, with their lists."""
-    for number, _, _, mask in scenes(folder, "JPEGImages/{number}.jpg"):
+    for number, _, _, mask in scenes(folder, "JPEGImages/{n}.jpg"):
         if number < 20:
             mask.save(place(folder / "SegmentationClass" / f"{number}.png"))
             mask.save(place(folder / "SegmentationObject" / f"{number}.png"))
@@ -129,19 +129,19 @@ def lists_for_each_task(folder):
 
 
 def masks_only_in_test(folder):
-    for number, _, _, mask in scenes(folder, "test/images/{number}.jpg"):
+    for number, _, _, mask in scenes(folder, "test/images/{n}.jpg"):
         mask.save(place(folder / "test" / "masks" / f"{number}.png"))
         noise(number).save(place(folder / "train" / "images" / f"good{number}.jpg"))
 
 
 def masks_under_other_names(folder):
-    for number, _, _, mask in scenes(folder, "images/{number}.jpg"):
+    for number, _, _, mask in scenes(folder, "images/{n}.jpg"):
         scene(0)[3].save(place(folder / "mask" / f"{number}_mask.png"))
         mask.save(place(folder / "manual" / f"{number}_manual1.png"))
 
 
 def before_and_after(folder):
-    for number, _, _, mask in scenes(folder, "A/{number}.png"):
+    for number, _, _, mask in scenes(folder, "A/{n}.png"):
         noise(number).save(place(folder / "B" / f"{number}.png"))
         mask.save(place(folder / "label" / f"{number}.png"))
 

@@ -25,9 +25,10 @@ def test_the_users_settings_win(monkeypatch):
     assert os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] == "true"
 
 
-def test_the_command_line_imports_nothing_heavy():
-    modules = python("import sys, cnnbook.cli; print(*sys.modules)").stdout.split()
-    assert not {"keras", "matplotlib", "numpy", "tensorflow"} & set(modules)
+def test_the_command_line_starts_with_the_standard_library_alone():
+    code = "import sys; old = {*sys.modules}; import cnnbook.cli; print(*{*sys.modules} - old)"
+    packages = {name.partition(".")[0] for name in python(code).stdout.split()}
+    assert packages - sys.stdlib_module_names == {"cnnbook"}
 
 
 @pytest.mark.slow

@@ -1,13 +1,16 @@
 """A Sphinx extension: the buttons that need the repository, and notebooks that download."""
 
+from __future__ import annotations
+
 import json
 import os
 from pathlib import Path
-from typing import Any
-
-from sphinx.application import Sphinx
+from typing import TYPE_CHECKING, Any
 
 from cnnbook.publishing.repository import Repository
+
+if TYPE_CHECKING:  # Sphinx is an extra.
+    from sphinx.application import Sphinx
 
 # Jupyter Book runs in another process, and takes no settings on its command line.
 VARIABLE = "CNNBOOK_REPOSITORY"
