@@ -4,6 +4,7 @@ import argparse
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import keras
@@ -19,29 +20,32 @@ from cnnbook.optimizers import FusedAdam
 Scores = Iterator[tuple[str, float]]
 Setting = Any  # An option of training.train
 Rows = np.ndarray
+# The epochs and the learning rate, chosen by training on folds 3 to 9 and scoring folds 1 and 2.
+KIM_SETTINGS = {"random": (3, 2e-3), "static": (6, 3e-3), "fine-tuned": (4, 1e-3)}
 
 
 def kim(start: str, data: datasets.Texts, train: Rows, test: Rows, seed: int) -> Scores:
     """Score Kim's model with "random", "static" or "fine-tuned" word vectors."""
     tokens = [text.tokenize(sentence) for sentence in data.texts]
-    word2vec = datasets.word2vec()
+    vectors = datasets.word_vectors()
     vocabulary = text.build_vocabulary(pick(tokens, train))
-    vocabulary += sorted(word2vec.keys() - set(vocabulary))
+    vocabulary += sorted(vectors.keys() & set(chain(*tokens)) - set(vocabulary))
     ids = text.encode(tokens, vocabulary)
     model = models.sentence_cnn(vocabulary_size=len(vocabulary))
     embedding = model.get_layer("vectors")
     if start != "random":
-        # The layer's random vectors have a length of about 2.5.
+        # This brings the vectors to about the length of the layer's random ones, 2.5.
         table = [
-            2.5 * word2vec[word] if word in word2vec else 0.2 * random
+            0.4 * vectors[word] if word in vectors else 0.2 * random
             for word, random in zip(vocabulary, embedding.get_weights()[0], strict=True)
         ]
         embedding.set_weights([np.array(table)])
     embedding.trainable = start != "static"
 
-    batches = batches_by_length(ids[train], data.labels[train], seed).repeat(3)
+    epochs, rate = KIM_SETTINGS[start]
+    batches = batches_by_length(ids[train], data.labels[train], seed).repeat(epochs)
     model.compile(
-        FusedAdam(keras.optimizers.schedules.CosineDecay(2e-3, len(batches))),
+        FusedAdam(keras.optimizers.schedules.CosineDecay(rate, len(batches))),
         keras.losses.SparseCategoricalCrossentropy(from_logits=True),
         jit_compile=False,
     )

@@ -17,7 +17,7 @@ from cnnbook.datasets.photographs import (
 )
 from cnnbook.datasets.reviews import Texts, chinese_reviews, movie_reviews, sentence_polarity
 from cnnbook.datasets.scaled import SizedImages, scaled_digits
-from cnnbook.datasets.word_vectors import word2vec
+from cnnbook.datasets.word_vectors import word_vectors
 
 __all__ = [
     "CLIP_ART_CLASSES",
@@ -47,6 +47,6 @@ __all__ = [
     "sentence_polarity",
     "small_digits",
     "split_class_folders",
-    "word2vec",
+    "word_vectors",
     "write_class_folders",
 ]

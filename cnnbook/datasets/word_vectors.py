@@ -1,27 +1,28 @@
-"""Word vectors that were trained on Google News."""
+"""Pretrained vectors for the words of the English reviews."""
 
 import numpy as np
 
 from cnnbook.datasets.reviews import DATA
 
-BUNDLE = DATA / "word2vec.npz"
+BUNDLE = DATA / "word_vectors.npz"
 
 
-def word2vec() -> dict[str, np.ndarray]:
-    """Load pretrained word2vec vectors for 12,447 of the words in :func:`sentence_polarity`.
+def word_vectors() -> dict[str, np.ndarray]:
+    """Load GloVe's vectors for the words of :func:`sentence_polarity` and :func:`movie_reviews`.
+
+    Names that GloVe lacks are missing, as are the words that are rare in the full reviews.
 
     Returns
     -------
     dict
-        From a lower-case word to its vector: float32, shaped (300,), of length 1.
+        From a lower-case token to its vector: float32, shaped (300,), with a norm of about 6.
 
     Examples
     --------
-    >>> vectors = word2vec()
-    >>> round(float(vectors["good"] @ vectors["great"]), 2)
-    0.73
+    >>> good, great = (word_vectors()[word] for word in ["good", "great"])
+    >>> round(float(good @ great / np.linalg.norm(good) / np.linalg.norm(great)), 2)
+    0.84
     """
     with np.load(BUNDLE) as bundle:
-        words, vectors = bundle["words"].tolist(), bundle["directions"].astype("float32")
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    return dict(zip(words, vectors, strict=True))
+        vectors = bundle["levels"] * bundle["steps"]
+        return dict(zip(bundle["words"].tolist(), vectors, strict=True))

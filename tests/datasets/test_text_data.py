@@ -2,30 +2,29 @@ import re
 
 import numpy as np
 
-from cnnbook import datasets
+from cnnbook import datasets, text
 from cnnbook.datasets.word_vectors import BUNDLE
 
 
-def test_word2vec_keeps_the_published_vectors():
-    vectors = datasets.word2vec()
-    # The first numbers on the line for "good" in NLTK's sample. It has one for "Good" too.
-    np.testing.assert_allclose(
-        vectors["good"][:4], [0.0180656, 0.0278602, -0.00778127, 0.0350429], atol=1e-3
-    )
+def test_the_word_vectors_are_the_published_ones():
+    vectors = datasets.word_vectors()
+    # The first numbers on the line for "the" in glove.840B.300d.txt.
+    np.testing.assert_allclose(vectors["the"][:3], [0.27204, -0.06203, -0.1884], atol=0.012)
     table = np.array(list(vectors.values()))
-    assert table.shape == (12_447, 300) and table.dtype == "float32"
-    np.testing.assert_allclose(np.linalg.norm(table, axis=1), 1, atol=1e-5)
+    assert table.shape == (20_165, 300) and table.dtype == "float32"
     assert BUNDLE.stat().st_size < 8e6
 
 
-def test_word2vec_solves_its_authors_analogy():
-    vectors = datasets.word2vec()
-    target = vectors.pop("king") - vectors.pop("man") + vectors.pop("woman")
-    assert max(vectors, key=lambda word: vectors[word] @ target) == "queen"
+def test_the_word_vectors_solve_the_usual_analogy():
+    unit = {word: v / np.linalg.norm(v) for word, v in datasets.word_vectors().items()}
+    target = unit.pop("king") - unit.pop("man") + unit.pop("woman")
+    assert max(unit, key=lambda word: unit[word] @ target) == "queen"
 
 
-def test_word2vec_has_words_that_the_sample_spells_only_with_capitals():
-    assert {"hollywood", "a", "of", "and"} <= datasets.word2vec().keys()
+def test_the_word_vectors_cover_nearly_all_tokens_of_the_sentences():
+    vectors = datasets.word_vectors()
+    tokens = [t for each in datasets.sentence_polarity().texts for t in text.tokenize(each)]
+    assert np.mean([token in vectors for token in tokens]) > 0.99
 
 
 def test_chinese_reviews_are_balanced_and_hold_no_copies():
