@@ -1,51 +1,47 @@
-"""Train the small inception network on Fashion-MNIST, beside a plain one and a naive one."""
+"""Compare inception modules, naive ones and VGG's blocks, on digits of mixed sizes."""
 
-import argparse
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import keras
+from keras import KerasTensor, layers
 
+from benchmarks import comparing
 from benchmarks.record import record
-from cnnbook import analysis, datasets, models, scoring, training
-from cnnbook.models.inception_small import EARLY_WIDTHS, LATE_WIDTHS, two_stages
-from cnnbook.optimizers import FusedAdam, warmup_cosine
+from cnnbook import datasets
+from cnnbook.models.small_networks import conv_norm_relu, even_inception
 
-EPOCHS = 2
-BATCH_SIZE = 64
-BUILDERS: dict[str, Callable[..., keras.Model]] = {
-    "inception": models.small_inception,
-    "plain": models.small_plain,
-    "naive": partial(
-        two_stages,
-        partial(models.naive_inception_module, widths=EARLY_WIDTHS, name="early"),
-        partial(models.naive_inception_module, widths=LATE_WIDTHS, name="late"),
-        name="naive",
-    ),
-}
+FIRST_RATE = 0.02
+Module = Callable[[KerasTensor, int], KerasTensor]
+
+
+def naive(x: KerasTensor, width: int) -> KerasTensor:
+    branches = [conv_norm_relu(x, width // 4, size) for size in (1, 3, 5)]
+    pooled = layers.MaxPooling2D(3, strides=1, padding="same")(x)
+    return layers.Concatenate()([*branches, pooled])
+
+
+def two_small_kernels(x: KerasTensor, width: int) -> KerasTensor:
+    return conv_norm_relu(conv_norm_relu(x, width // 4, 3), width // 2, 3)
+
+
+def network(module: Module, width: int) -> keras.Model:
+    image = keras.Input((32, 32, 1))
+    x = module(conv_norm_relu(image, 16, 3, stride=2), width)
+    x = module(layers.MaxPooling2D(2)(x), 2 * width)
+    return keras.Model(image, layers.Dense(10)(layers.GlobalMaxPooling2D()(x)))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5, help="run seeds 0 to SEEDS - 1")
-    seeds = parser.parse_args().seeds
-    train, _, test = datasets.fashion_mnist_splits()
-    schedule = warmup_cosine(0.01, training.count_steps(len(train.labels), EPOCHS, BATCH_SIZE))
-    results: dict[str, Any] = {name: {"accuracy": []} for name in BUILDERS}
-    for seed in range(seeds):
-        for name, build in BUILDERS.items():
-            keras.utils.set_random_seed(seed)
-            model = build(size=28, pooling="average")
-            optimizer = FusedAdam(schedule)
-            training.train(
-                model, *train, epochs=EPOCHS, batch_size=BATCH_SIZE, optimizer=optimizer, seed=seed
-            )
-            results[name]["accuracy"].append(scoring.accuracy(model, *test))
-            results[name]["parameters"] = model.count_params()
-            results[name]["multiply_adds"] = analysis.multiply_adds(model)
-            print(name, results[name], flush=True)
-        record("inception", f"inception --seeds {seed + 1}", results)
+    train, validation, _ = datasets.scaled_digits(train_size=20_000)
+    task = comparing.Task(train, validation, epochs=2)
+    modules = {"inception": even_inception, "naive": naive, "VGG": two_small_kernels}
+    results = {}
+    for name, module in modules.items():
+        builds = [partial(network, module, width) for width in (16, 32, 48)]
+        tried = comparing.tune_network(builds[1], task, FIRST_RATE)
+        results[name] = [comparing.repeat(build, task, tried) for build in builds]
+    record("inception", "inception", results)
 
 
 if __name__ == "__main__":

@@ -46,9 +46,9 @@ def layer_costs(
     """List the cost of each layer, in the order in which they run.
 
     A multiply-add is one kernel weight times one input, added to a sum; the zeros of padding count
-    as inputs. Biases, activations, pooling, normalisation, look-ups and products of two activations
-    count as nothing. A layer of your own can state its cost for a batch, in a method
-    ``multiply_adds(input_shape, output_shape)``.
+    as inputs. Attention's scores and weighted sums are counted too. Biases, activations, pooling,
+    normalisation, look-ups and other products of two activations count as nothing. A layer of your
+    own can state its cost for a batch, in a method ``multiply_adds(input_shape, output_shape)``.
 
     Parameters
     ----------
@@ -78,7 +78,10 @@ def layer_costs(
     output, calls = _layer_calls(model, example)
     # A layer or model that states its own cost answers for whatever it holds.
     stating = tuple(
-        f"{n}/" for n, call in calls.items() if hasattr(call.operation, "multiply_adds")
+        f"{name}/"
+        for name, call in calls.items()
+        if hasattr(call.operation, "multiply_adds")
+        or isinstance(call.operation, layers.MultiHeadAttention)
     )
     calls = {
         name: call
@@ -159,6 +162,8 @@ def _multiply_adds(name: str, call: tracing.Call, weights: list[keras.Variable])
         layer = layer.layer
     if hasattr(layer, "multiply_adds"):
         return int(layer.multiply_adds(tuple(call.inputs[0].shape), tuple(call.output.shape)))
+    if isinstance(layer, layers.MultiHeadAttention):
+        return _attention_multiply_adds(layer, call)
     if not isinstance(layer, COUNTED):
         if isinstance(layer, FREE) or not any(w.ndim > 1 or "kernel" in w.name for w in weights):
             return 0
@@ -176,6 +181,20 @@ def _multiply_adds(name: str, call: tracing.Call, weights: list[keras.Variable])
     separable = isinstance(layer, SEPARABLE)
     kernels = [layer.depthwise_kernel, layer.pointwise_kernel] if separable else [layer.kernel]
     return math.prod(positions) * sum(math.prod(kernel.shape) for kernel in kernels)
+
+
+def _attention_multiply_adds(layer: layers.MultiHeadAttention, call: tracing.Call) -> int:
+    """Count the four dense layers, and a score and a weighted value for each pair of tokens."""
+    args, kwargs = call.arguments
+    value = args[1] if len(args) > 1 else kwargs["value"]
+    if len(value.shape) != 3:
+        raise ValueError(f"Cannot count {layer.name!r}: its inputs must be lists of tokens.")
+    batch_size, queries, _ = call.output.shape
+    per_query = sum(math.prod(d.kernel.shape) for d in (layer.query_dense, layer.output_dense))
+    per_key = sum(math.prod(d.kernel.shape) for d in (layer.key_dense, layer.value_dense))
+    per_pair = layer.num_heads * (layer.key_dim + layer.value_dim)
+    keys = value.shape[1]
+    return batch_size * (queries * per_query + keys * per_key + queries * keys * per_pair)
 
 
 def _zeros(model: keras.Model, input_shape: Shape | list[Shape] | None) -> Nest:

@@ -13,6 +13,6 @@ def measured(name: str) -> dict[str, Any]:
     Examples
     --------
     >>> measured("inception")["command"]
-    'python -m benchmarks.inception --seeds 5'
+    'python -m benchmarks.inception'
     """
     return json.loads((MEASURED / f"{name}.json").read_text(encoding="utf-8"))

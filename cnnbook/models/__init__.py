@@ -30,6 +30,14 @@ from cnnbook.models.mobilenet import (
 from cnnbook.models.naive_bayes import evidence_cnn
 from cnnbook.models.playground import playground_cnn
 from cnnbook.models.resnet import resnet18
+from cnnbook.models.small_networks import (
+    small_convnext,
+    small_googlenet,
+    small_lenet,
+    small_resnet,
+    small_vgg,
+    small_vit,
+)
 from cnnbook.models.small_picture import small_picture_cnn
 from cnnbook.models.text import WordVectors, document_cnn, document_cnn_3d, sentence_cnn
 from cnnbook.models.unet import unet, unet_decoder
@@ -71,9 +79,15 @@ __all__ = [
     "playground_cnn",
     "resnet18",
     "sentence_cnn",
+    "small_convnext",
+    "small_googlenet",
     "small_inception",
+    "small_lenet",
     "small_picture_cnn",
     "small_plain",
+    "small_resnet",
+    "small_vgg",
+    "small_vit",
     "tfidf_blend",
     "tutorial_inception",
     "tutorial_lenet",

@@ -1,4 +1,4 @@
-"""Diagrams of a network's repeated block, with its skip connections."""
+"""Diagrams of a network's repeated block, and of a whole network as rows of blocks."""
 
 from collections.abc import Mapping, Sequence
 
@@ -31,6 +31,40 @@ def block_diagrams(blocks: Mapping[str, Sequence[str]], *, title: str = "") -> F
         ax.set_axis_off()
     figure.suptitle(title)
     return figure
+
+
+def network_rows(parts: Sequence[tuple[str, Sequence[str], str]], *, title: str = "") -> Axes:
+    """Draw a network as rows of boxes, to be read like lines of text.
+
+    Parameters
+    ----------
+    parts
+        For each row, its name, the labels of its boxes and the shape of its output. A label that
+        starts with ``*`` is highlighted, and one that starts with ``max`` is grey.
+    title
+        For the whole figure.
+    """
+    columns = max(len(labels) for _, labels, _ in parts)
+    _, ax = plt.subplots(figsize=(min(7.2, 2.3 + 1.05 * columns), 0.5 + 0.65 * len(parts)))
+    arrow = {"arrowstyle": "->", "shrinkA": 0, "shrinkB": 0, "color": "0.3"}
+    left, right = -1.4, columns + 0.65
+    for row, (name, labels, shape) in enumerate(parts):
+        ax.text(left, row, name, va="center", weight="bold")
+        ax.text(right, row, shape, va="center", ha="right")
+        for x, label in enumerate(labels):
+            colour = ORANGE if label[0] == "*" else "0.8" if label.startswith("max") else SKY
+            ax.bar(x, 0.56, 0.82, row - 0.28, color=colour, alpha=0.5, ec="0.2")
+            ax.text(x, row, label.removeprefix("*"), ha="center", va="center", size=9)
+            if x:
+                ax.annotate("", (x - 0.41, row), (x - 0.59, row), arrowprops=arrow)
+        if row < len(parts) - 1:
+            last = len(labels) - 1
+            ax.plot([last, last, 0], [row + 0.28, row + 0.46, row + 0.46], "0.3", lw=1)
+            ax.annotate("", (0, row + 0.72), (0, row + 0.46), arrowprops=arrow)
+    ax.text(right, -0.45, "output", ha="right", weight="bold")
+    ax.set(title=title, xlim=(left, right), ylim=(len(parts) - 0.6, -0.7))
+    ax.set_axis_off()
+    return ax
 
 
 def _draw_block(ax: Axes, labels: Sequence[str]) -> None:
