@@ -5,25 +5,23 @@ from functools import partial
 import keras
 import numpy as np
 from keras import layers
-from sklearn.decomposition import PCA
 
 from benchmarks import comparing
 from benchmarks.record import record
 from cnnbook import datasets, text
 
 POOLINGS = {"mean": layers.GlobalAveragePooling1D, "max": layers.GlobalMaxPooling1D}
-FIRST_RATE = 0.01
+FIRST_RATE = 0.004
 EPOCHS = 6
 
 
 def load() -> tuple[np.ndarray, np.ndarray]:
-    """Give the reviews' last 50 sentences as ids, and the table of shortened word vectors."""
+    """Give the reviews' last 50 sentences as ids, and the table of word vectors."""
     vectors = datasets.word_vectors()
-    short = PCA(100, random_state=0).fit_transform(list(vectors.values()))
     reviews = datasets.movie_reviews().texts
     documents = [[text.tokenize(line) for line in each.splitlines()][-50:] for each in reviews]
     ids = text.encode_documents(documents, ["<pad>", "<unk>", *vectors], sentences=50, words=40)
-    return ids, np.vstack([np.zeros((2, 100)), short])
+    return ids, np.vstack([np.zeros((2, 300)), *vectors.values()])
 
 
 def network(table: np.ndarray, pooling: str) -> keras.Model:
@@ -31,7 +29,7 @@ def network(table: np.ndarray, pooling: str) -> keras.Model:
     vectors = layers.Embedding(*table.shape, weights=table, trainable=False)(ids)
     convs = [layers.Conv2D(32, (1, width), activation="relu") for width in (1, 2, 3)]
     sentences = layers.Concatenate()([keras.ops.max(conv(vectors), axis=2) for conv in convs])
-    document = POOLINGS[pooling]()(layers.Dropout(0.5)(sentences))
+    document = POOLINGS[pooling]()(sentences)
     return keras.Model(ids, layers.Dense(2, activation="softmax")(document))
 
 
@@ -51,7 +49,7 @@ def main() -> None:
 
     results: dict[str, dict] = {"tried": {}, "accuracy": {}}
     for pooling in POOLINGS:
-        on_validation = partial(score, pooling, (folds >= 3) & (folds < 9), folds < 3, 10)
+        on_validation = partial(score, pooling, folds >= 3, folds < 3, 10)
         tried = results["tried"][pooling] = comparing.tune(on_validation, FIRST_RATE)
         rate = max(tried, key=tried.__getitem__)
         scores = [score(pooling, folds != fold, folds == fold, fold, rate) for fold in range(10)]

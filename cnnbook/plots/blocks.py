@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cnnbook.plots.style import ORANGE, RED, SKY
+from cnnbook.plots.style import ORANGE, SKY
 
 
 def block_diagrams(blocks: Mapping[str, Sequence[str]], *, title: str = "") -> Figure:
@@ -72,17 +72,17 @@ def _draw_block(ax: Axes, labels: Sequence[str]) -> None:
         box = {"boxstyle": shape, "fc": colour, "ec": "0.3"} if shape else None
         ax.text(x, y, text, ha="center", va="center", size=9.5, bbox=box)
 
-    def arrow(start: tuple[float, float], end: tuple[float, float], colour: str) -> None:
-        style = {"arrowstyle": "->", "shrinkA": 0, "shrinkB": 0, "color": colour, "lw": 1.3}
+    def arrow(start: tuple[float, float], end: tuple[float, float]) -> None:
+        style = {"arrowstyle": "->", "shrinkA": 0, "shrinkB": 0, "color": "0.3", "lw": 1.3}
         ax.annotate("", end, start, arrowprops=style, zorder=1)
 
     fork = 0.36
     for row, label in enumerate(labels):
         if row:
-            arrow((0, row - 0.76), (0, row - 0.26), "0.3")
+            arrow((0, row - 0.76), (0, row - 0.26))
         if label.startswith("+"):
-            ax.plot([0, 1.35, 1.35], [fork, fork, row], color=RED, lw=1.3)
-            arrow((1.35, row), (0.14, row), RED)
+            ax.plot([0, 1.35, 1.35], [fork, fork, row], color="0.3", lw=1.3)
+            arrow((1.35, row), (0.14, row))
             write(0, row, "+", "circle,pad=0.15", "white")
             if label != "+":
                 write(1.35, (fork + row) / 2, label[1:], "round", ORANGE)

@@ -40,7 +40,7 @@ def test_a_notebook_downloads(open_page):
 
 def test_every_search_result_opens_at_its_highlighted_word(open_page):
     page = open_page("search.html?q=Chinese")
-    for name in ["porting", "command_line"]:
+    for name in ["porting", "data_formats"]:
         page.click(f"#search-results a[href*='{name}.html']:not([href*='#'])")
         page.wait_for_function(
             """[...document.querySelectorAll("article .highlighted")].some((hit) => {
