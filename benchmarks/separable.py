@@ -11,15 +11,16 @@ from cnnbook import datasets
 from cnnbook.models.small_networks import conv_norm_relu
 
 FIRST_RATE = 0.03
-# Each kind's kernel size, whether it is separable, and its three widths.
-KINDS = {
+# Each kind's kernel size, whether it is separable, and its widths.
+Kinds = dict[str, tuple[int, bool, tuple[int, ...]]]
+KINDS: Kinds = {
     "separable 7×7": (7, True, (12, 20, 32)),
     "separable 3×3": (3, True, (22, 32, 46)),
     "ordinary 3×3": (3, False, (9, 12, 17)),
     "ordinary 7×7": (7, False, (4, 5, 7)),
 }
 # The same cost as the middle widths above, behind a stem that leaves 7×7 positions.
-ON_SMALL_MAPS = {"separable 7×7": (7, True, (52,)), "ordinary 3×3": (3, False, (24,))}
+ON_SMALL_MAPS: Kinds = {"separable 7×7": (7, True, (52,)), "ordinary 3×3": (3, False, (24,))}
 
 
 def network(width: int, size: int, separable: bool, stride: int) -> keras.Model:

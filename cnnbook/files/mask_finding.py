@@ -28,23 +28,10 @@ SAMPLE = 5
 def find_masks(pictures: Sequence[Entry]) -> dict[Entry, Entry | None]:
     """Give each mask's picture, or None for a mask that lies among others and has no single one."""
     stems = {picture: _untagged_stem(picture) for picture in pictures}
-    counts = Counter(stems.values())
-    kinds: dict[tuple[str, bool, str], list[Entry]] = defaultdict(list)
-    if len(counts) == len(pictures):
+    if len(set(stems.values())) == len(pictures):
         return {}
     called_masks = _called_masks(pictures)
-    for picture in pictures:
-        folder = re.sub(r"\d+", "", "/".join(picture.folders))
-        kinds[folder, picture in called_masks, picture.suffix].append(picture)
-
-    suspects, others = [], []
-    for (_, is_called_mask, _), members in kinds.items():
-        twins = [member for member in members if counts[stems[member]] > 1]
-        if twins and (is_called_mask or are_flat(twins)):
-            suspects.append(members)
-        else:
-            others += members
-
+    suspects, others = _suspects(stems, called_masks)
     everyone = [member for members in suspects for member in members]
     candidates = candidates_by_stem(everyone, others, stems.__getitem__)
     masks: dict[Entry, Entry | None] = {}
@@ -57,6 +44,26 @@ def find_masks(pictures: Sequence[Entry]) -> dict[Entry, Entry | None]:
         if 2 * len(pairs) > len(members) and _are_masks(pairs, is_called_mask):
             masks |= {member: sure.get(member) for member in members}
     return masks
+
+
+def _suspects(
+    stems: dict[Entry, str], called_masks: set[Entry]
+) -> tuple[list[list[Entry]], list[Entry]]:
+    """Give the groups of like files that may be masks, and all the other pictures."""
+    kinds: dict[tuple[str, bool, str], list[Entry]] = defaultdict(list)
+    for picture in stems:
+        folder = re.sub(r"\d+", "", "/".join(picture.folders))
+        kinds[folder, picture in called_masks, picture.suffix].append(picture)
+
+    counts = Counter(stems.values())
+    suspects, others = [], []
+    for (_, is_called_mask, _), members in kinds.items():
+        twins = [member for member in members if counts[stems[member]] > 1]
+        if twins and (is_called_mask or are_flat(twins)):
+            suspects.append(members)
+        else:
+            others += members
+    return suspects, others
 
 
 def _untagged_stem(picture: Entry) -> str:

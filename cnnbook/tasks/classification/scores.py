@@ -57,15 +57,10 @@ def score(trial: Trial, notes: list[str], seconds: float) -> Result:
 
     commonest = np.bincount(truths if trained_on is None else trained_on).argmax()
     others = {"majority": commonest, **trial.fitted.baselines}
-    is_copy = np.zeros(len(rows), bool)
-    if trial.trained_on is not None:
-        is_copy = np.isin(trial.groups[rows], trial.groups[trial.trained_on])
+    is_copy = _copies_of_training(trial)
     if copies := [dataset.places[row] for row in rows[is_copy]]:
         notes.append(f"Held out, though near copies of training examples: {name_places(copies)}")
-    if blank := sum(answer.confidence is None for answer in said):
-        notes.append(f"Found blank, and counted as mistakes: {blank:,}")
-    if unscored := [row.name for row in classes if not row.held_out]:
-        notes.append(f"These classes have no example to score: {name_some(unscored, 50)}")
+    notes += _gaps(said, classes)
     advice = _advice(classes, card)
 
     review = Review(
@@ -114,6 +109,23 @@ def class_results(
         )
         for label, name in enumerate(names)
     ]
+
+
+def _copies_of_training(trial: Trial) -> np.ndarray:
+    """Say, for each scored example, whether a near copy of it was trained on."""
+    if trial.trained_on is None:
+        return np.zeros(len(trial.rows), bool)
+    return np.isin(trial.groups[trial.rows], trial.groups[trial.trained_on])
+
+
+def _gaps(said: list[answers.Answer], classes: list[ClassResult]) -> list[str]:
+    """Write notes on the examples without an answer, and the classes without an example."""
+    notes = []
+    if blank := sum(answer.confidence is None for answer in said):
+        notes.append(f"Found blank, and counted as mistakes: {blank:,}")
+    if unscored := [row.name for row in classes if not row.held_out]:
+        notes.append(f"These classes have no example to score: {name_some(unscored, 50)}")
+    return notes
 
 
 def _advice(classes: list[ClassResult], card: Card) -> list[str]:
